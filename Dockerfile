@@ -2,7 +2,7 @@
 #
 # On Linux, the package index's torch brings CUDA's libraries, and runs on the CPU too. For a much smaller image that
 # has the CPU build alone, pass --build-arg TORCH_INDEX= with the address that pytorch.org gives for it.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 # DVC needs git. Debian's stable release fixes its version.
 # hadolint ignore=DL3008

@@ -42,7 +42,7 @@ def with_fewtab(html: str) -> Grid:
 def with_pandas(html: str, **options: object) -> Grid:
     try:
         frame = pd.read_html(io.StringIO(html), flavor="lxml", **options)[0]
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return []
     levels = [frame.columns.get_level_values(level) for level in range(frame.columns.nlevels)]
     return [[cell_text(value) for value in row] for row in (*levels, *frame.to_numpy(object))]

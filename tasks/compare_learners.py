@@ -21,7 +21,7 @@ from fewtab.tracking.curves import Curves
 from fewtab.tracking.grid import log_scores
 from fewtab.tracking.runs import stage_run
 
-Writer = Callable[[Path, Study, Sequence[Entrant], Trials, Sequence[Result]], None]
+type Writer = Callable[[Path, Study, Sequence[Entrant], Trials, Sequence[Result]], None]
 
 
 def open_study(params: Params) -> Study:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fewtab.api import Model
 
 
-def load(folder: str | PathLike[str] = paths.MODELS) -> "Model":
+def load(folder: str | PathLike[str] = paths.MODELS) -> Model:
     """The models in a folder or at an MLflow URI; by default, those that `dvc repro` made in this workspace."""
     turn_off_usage_reporting()
     # Importing torch and MLflow takes seconds, so each waits until it is needed.

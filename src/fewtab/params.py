@@ -28,8 +28,8 @@ from fewtab.yaml_file import read_yaml
 class ClusterSettings(Settings):
     """Where shards and few-shot runs are computed. No result depends on it, so changing it reruns nothing."""
 
-    workers: int = 0  # processes on this machine; 0 is one a core
-    address: str = ""  # a Dask scheduler, such as tcp://127.0.0.1:8786, to use instead
+    workers: int = field(default=0, doc="processes on this machine; 0 is one a core")
+    address: str = field(default="", doc="a Dask scheduler, such as tcp://127.0.0.1:8786, to use instead")
 
     def __post_init__(self) -> None:
         self.at_least(0, "workers")

@@ -89,7 +89,8 @@ def uneven(tmp_path, monkeypatch):
     headers = [["常见"] if number % 10 else [f"少见{number}"] for number in range(90)]
     sources = ["file:page", "set/a", "set/b"] * 30
     store.write_corpus(
-        tmp_path / "tpc", map(Record, map(str, range(90)), [Table.from_rows(h, [["1"]]) for h in headers], sources)
+        tmp_path / "tpc",
+        map(Record, map(str, range(90)), [Table.from_rows(h, [["1"]]) for h in headers], sources),
     )
     return tmp_path / "tpc"
 

@@ -17,7 +17,7 @@ from fewtab.tables.files import from_json
 from fewtab.tables.files.cells import cell_text
 from fewtab.tables.table import Position, Table
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def missing_cells(table: Table, source: Any) -> list[Position]:
@@ -97,7 +97,7 @@ def filled_frame(frame: Any, table: Table, record: Record) -> Any:
         number = as_number(cell["value"]) if frame.dtypes.iloc[column].kind in "iuf" else None
         try:
             copy.iloc[row, column] = cell["value"] if number is None else number
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             copy.isetitem(column, copy.iloc[:, column].astype(object))
             copy.iloc[row, column] = cell["value"] if number is None else number
     return copy

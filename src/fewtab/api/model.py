@@ -5,7 +5,7 @@ from functools import cached_property, wraps
 from os import PathLike
 from pathlib import Path
 from threading import RLock
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 import numpy as np
 
@@ -28,20 +28,18 @@ from fewtab.tables.editing import check_destination, fillable
 from fewtab.tables.files import from_frame, from_json, read_table
 from fewtab.tables.table import Table
 
-File = str | PathLike[str]
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+type File = str | PathLike[str]
 _ASKED_TABLES = 3  # of a folder, for one question
 _KEPT_TABLES = 8
 
 
-def _one_at_a_time(
-    verb: Callable[Concatenate["Model", Arguments], Result],
-) -> Callable[Concatenate["Model", Arguments], Result]:
+def _one_at_a_time[**Arguments, Result](
+    verb: Callable[Concatenate[Model, Arguments], Result],
+) -> Callable[Concatenate[Model, Arguments], Result]:
     """A server's threads share the models' caches."""
 
     @wraps(verb)
-    def locked(model: "Model", /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+    def locked(model: Model, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         with model.lock:
             return verb(model, *arguments, **options)
 

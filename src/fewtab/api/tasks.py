@@ -31,7 +31,7 @@ from fewtab.tables.language import NAMES, language_of, main_languages
 from fewtab.training.calibration import IDENTITY, refit_scaling
 
 TASK_NAMES = (*TASKS, "fill")
-Sampler = Callable[[Sequence[Sequence[int]]], float]  # takes groups of examples by index; a group may recur
+type Sampler = Callable[[Sequence[Sequence[int]]], float]  # takes groups of examples by index; a group may recur
 
 
 class Solver(ABC):

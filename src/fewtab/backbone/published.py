@@ -19,7 +19,7 @@ def published(load: Callable[..., Any], name: str, **options: Any) -> Any:
     try:
         try:
             return load(name, local_files_only=True, **options)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return load(name, **options)
     except (OSError, ValueError) as error:
         raise FewtabError(f"checkpoint {name}: {str(error).splitlines()[0]}") from error

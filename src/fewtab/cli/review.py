@@ -4,13 +4,11 @@ import argparse
 import json
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fewtab import paths
 from fewtab.errors import FewtabError
 from fewtab.fewtud.authoring.settings import WRITER, DraftSettings, WriterSettings
-
-Section = TypeVar("Section", DraftSettings, WriterSettings)
 
 _DEFAULT = "default: %(default)s"
 
@@ -43,12 +41,14 @@ def register(commands: argparse._SubParsersAction) -> None:
     collect.set_defaults(run=_collect)
 
 
-def _add_options(parser: argparse.ArgumentParser, defaults: Section) -> None:
+def _add_options[Section: (DraftSettings, WriterSettings)](parser: argparse.ArgumentParser, defaults: Section) -> None:
     for name, default in asdict(defaults).items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default, help=_DEFAULT)
 
 
-def _settings(section: type[Section], arguments: argparse.Namespace) -> Section:
+def _settings[Section: (DraftSettings, WriterSettings)](
+    section: type[Section], arguments: argparse.Namespace
+) -> Section:
     try:
         return section(**{field.name: getattr(arguments, field.name) for field in fields(section)})
     except ValueError as error:

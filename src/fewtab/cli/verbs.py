@@ -1,7 +1,5 @@
 """The commands that use a model."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

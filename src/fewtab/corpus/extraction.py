@@ -21,7 +21,7 @@ def extract_document(document: Document, shard: ShardWriter) -> None:
     shard.counts[f"{document.kind} documents"] += 1
     try:
         {"page": _page, "spreadsheet": _spreadsheet, "records": _records}[document.kind](document, shard)
-    except (ImportError, MemoryError, OSError):
+    except ImportError, MemoryError, OSError:
         raise  # the machine's fault, not the document's: a shard that hid it would pass for finished ever after
     except Exception as error:
         shard.drops.add(f"unreadable {document.kind}", document.source, f"{type(error).__name__}: {error}")

@@ -6,15 +6,13 @@ A fingerprint is the set of a table's squeezed cells, so layout, order, case and
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Generic, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
 from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
 
-Fingerprint = frozenset[int]
-Key = TypeVar("Key")
+type Fingerprint = frozenset[int]
 
 _SEPARATOR = "\ua66e"  # a letter, so that it outlives `squeeze`, and one that no living language uses
 _squeeze = lru_cache(maxsize=2)(squeeze)  # a table is fingerprinted, then aligned
@@ -40,7 +38,7 @@ def alike(first: Fingerprint, second: Fingerprint) -> bool:
     return shared > 0 and (one_changed or 5 * shared >= 4 * (len(first) + len(second) - shared))
 
 
-class TableIndex(Generic[Key]):
+class TableIndex[Key]:
     """Finds every added table that is `alike` a given one, exactly, without comparing all pairs. Lives in memory."""
 
     def __init__(self) -> None:

@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import TypeVar
 
 from fewtab.corpus.settings import ExtractSettings
 from fewtab.tables.headers import HeaderClassifier, upright
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type, column_type
-
-Item = TypeVar("Item")
 
 MIN_FILLED = 0.1  # of the body's cells
 MAX_GARBLED = 0.02  # of the characters
@@ -60,7 +57,7 @@ def _cut(length: int, repeated: int, limit: int) -> list[list[int]]:
     return [[*range(repeated), *run] for run in even_runs(range(repeated, length), limit - repeated)]
 
 
-def even_runs(items: Sequence[Item], longest: int) -> list[Sequence[Item]]:
+def even_runs[Item](items: Sequence[Item], longest: int) -> list[Sequence[Item]]:
     """`items` cut into the fewest runs, of nearly equal length."""
     count = -(-len(items) // longest)
     return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]

@@ -11,7 +11,7 @@ from fewtab.tables.table import Table
 
 LARGEST_DEV_SHARE = 0.25  # of the training tables, however few examples that makes
 
-Grouping = Callable[[Table], str]
+type Grouping = Callable[[Table], str]
 
 
 def by_cells(table: Table) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 from fewtab.datasets.example import Example, TaskName
 from fewtab.tables.table import Table
 
-Split = Literal["train", "dev", "query"]
+type Split = Literal["train", "dev", "query"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "query")
 
 GENERATED_SAMPLE = "generated sample"  # the source of the demo's sets

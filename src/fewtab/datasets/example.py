@@ -5,12 +5,12 @@ from typing import Literal
 
 from fewtab.tables.table import Position, Table
 
-TaskName = Literal["qa", "verification", "selection", "schema", "classification"]
-Origin = Literal["people", "generated"]
+type TaskName = Literal["qa", "verification", "selection", "schema", "classification"]
+type Origin = Literal["people", "generated"]
 
 # qa: a position within `table.rows`, or a text that any equal cell satisfies.
 # verification and selection: a truth value. schema: column names. classification: labels.
-Label = Position | str | bool | tuple[str, ...]
+type Label = Position | str | bool | tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.upstream import TOTTO_ARCHIVE, TOTTO_URL, UPSTREAMS, Upstream
 from fewtab.errors import FewtabError
 
-FillSource = Literal["totto", "totto_linearised", "fetaqa"]
+type FillSource = Literal["totto", "totto_linearised", "fetaqa"]
 _READERS = {"totto": totto.read_original, "totto_linearised": totto.read_linearised, "fetaqa": fetaqa.read}
 _ORIGINAL = Upstream("totto", "google-research-datasets/ToTTo", "", {})
 

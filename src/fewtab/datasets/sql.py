@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|[()]|[^\s'"`(),;=<>!+*/-]+""")
 _CLAUSES = {"from", "on", "where", "group", "having", "order", "limit"}
 
-Select = dict[str, list[str]]  # clause -> its lower-cased words
-Headers = Mapping[str, Sequence[str]]  # table -> its columns
+type Select = dict[str, list[str]]  # clause -> its lower-cased words
+type Headers = Mapping[str, Sequence[str]]  # table -> its columns
 
 
 def scan(sql: str) -> list[Select]:

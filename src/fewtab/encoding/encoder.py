@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -36,8 +36,7 @@ REACH = 5  # tokens further apart are just before or after each other
 TOKEN_TO_TOKEN = TOKEN_TO_CELL + MATCH_LEVELS + REACH  # plus the signed distance
 TO_SUMMARY, SUMMARY_TO_TOKEN, SUMMARY_TO_CELL, RELATIONS = (TOKEN_TO_TOKEN + REACH + at for at in range(1, 5))
 
-T = TypeVar("T")
-View = tuple[Cells, Any]  # the cells shown, and what `Tokens` holds for each
+type View = tuple[Cells, Any]  # the cells shown, and what `Tokens` holds for each
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class _Recent:
         self.size = size
         self.entries: OrderedDict[Hashable, tuple[Table, Any]] = OrderedDict()
 
-    def get(self, table: Table, detail: Hashable, make: Callable[[], T]) -> T:
+    def get[T](self, table: Table, detail: Hashable, make: Callable[[], T]) -> T:
         key = id(table), detail
         # Holding the table keeps its id from being reused.
         entry = self.entries[key] = self.entries.pop(key) if key in self.entries else (table, make())

@@ -42,7 +42,7 @@ def padded(rows: Sequence[np.ndarray], fill: float) -> torch.Tensor:
     """Rows of any length as one matrix, at least one column wide."""
     lengths = np.array([len(row) for row in rows])
     items = np.concatenate(rows)
-    matrix = np.full((len(rows), max(1, lengths.max())), fill, dtype=items.dtype)
+    matrix = np.full((len(rows), max(1, int(lengths.max()))), fill, dtype=items.dtype)
     matrix[np.arange(matrix.shape[1]) < lengths[:, None]] = items
     return torch.from_numpy(matrix)
 

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from fewtab.encoding.folding import fold
 
-Ids = tuple[int, ...]
+type Ids = tuple[int, ...]
 _LONG_NUMBER = re.compile(r"-?[\d,]{5,}(\.\d+)?|-?[\d,]+(\.\d+)")
 
 

@@ -24,7 +24,7 @@ from fewtab.fewtud.example import Example, TaskName
 from fewtab.training.hardware import device
 from fewtab.training.loop import Log, Schedule, train
 
-Case = Sequence[Example]  # examples that are only of use in one batch: a question's candidate tables
+type Case = Sequence[Example]  # examples that are only of use in one batch: a question's candidate tables
 _HARD_NEGATIVES = 3
 _SHARES = {"qa": 1.5}  # of a batch, against 1 for each other task
 _MOST_RANKED = 600  # questions for the ranker, once training has changed what it reads

@@ -24,7 +24,7 @@ class FrozenStates:
         self.states: OrderedDict[layouts.Sequence, torch.Tensor] = OrderedDict()
         self.size = 0
 
-    def __deepcopy__(self, memo: dict[int, object]) -> "FrozenStates":
+    def __deepcopy__(self, memo: dict[int, object]) -> FrozenStates:
         return self  # copies of a model share their frozen layers, and so what those computed
 
     def add(self, sequence: layouts.Sequence, states: torch.Tensor) -> None:

@@ -16,7 +16,7 @@ class Prediction:
     score: float = 0.0  # selection: candidates are ranked by it
 
 
-Predictor = Callable[[Sequence[Example]], list[Prediction]]
+type Predictor = Callable[[Sequence[Example]], list[Prediction]]
 
 
 class Learner(Protocol):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fewtab.artifacts import atomic
 from fewtab.errors import FewtabError
@@ -17,8 +17,6 @@ from fewtab.tables.table import Position, Table
 
 LARGEST_FILE = 2 << 30  # bytes
 FAULTS_SHOWN = 20
-
-Parsed = TypeVar("Parsed")
 
 
 def read_examples(path: Path, task: TaskName, *, labelled: bool = True) -> list[Example]:
@@ -140,7 +138,7 @@ def _beside(folder: Path, name: str) -> Path:
     return Path(name) if Path(name).exists() and not (folder / name).exists() else folder / name
 
 
-def parse_lines(path: Path, parse: Callable[[Mapping[str, Any]], Parsed]) -> list[Parsed]:
+def parse_lines[Parsed](path: Path, parse: Callable[[Mapping[str, Any]], Parsed]) -> list[Parsed]:
     parsed = []
     faults = []
     for number, line in _lines(path):

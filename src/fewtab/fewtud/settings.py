@@ -12,8 +12,12 @@ BUILT_IN_MODELS = ("fewtpt", "lexical")
 
 @dataclass(frozen=True)
 class BenchmarkSettings(Settings):
-    dev_examples: int = 400  # the most that a set keeps, spread over its dev tables; questions, for selection
-    domain_tables: int = 100  # the most of each domain in each split of the set that is drawn from the corpus
+    dev_examples: int = field(
+        default=400, doc="the most that a set keeps, spread over its dev tables; questions, for selection"
+    )
+    domain_tables: int = field(
+        default=100, doc="the most of each domain in each split of the set that is drawn from the corpus"
+    )
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -22,11 +26,15 @@ class BenchmarkSettings(Settings):
 
 @dataclass(frozen=True)
 class GridSettings(Settings):
-    full: bool = False  # every set, every N and 10 draws, in place of N = 0, the smallest and the largest
-    draws: int = 3  # of the 10 stored draws; `full` takes them all
-    sets: tuple[str, ...] = ()  # by name; if empty, the five headline sets and your own (`full`: every set)
-    shots: tuple[int, ...] = ()  # values of N to run in place of the task's own
-    split: Literal["query", "dev"] = "query"  # what is scored; choose settings on dev
+    full: bool = field(
+        default=False, doc="every set, every N and 10 draws, in place of N = 0, the smallest and the largest"
+    )
+    draws: int = field(default=3, doc="of the 10 stored draws; `full` takes them all")
+    sets: tuple[str, ...] = field(
+        default=(), doc="by name; if empty, the five headline sets and your own (`full`: every set)"
+    )
+    shots: tuple[int, ...] = field(default=(), doc="values of N to run in place of the task's own")
+    split: Literal["query", "dev"] = field(default="query", doc="what is scored; choose settings on dev")
     # name -> "fewtpt", "lexical", or your own Learner as package.module:Class; "" leaves a model out
     models: dict[str, str] = field(default_factory=lambda: {"FewTPT": "fewtpt", "lexical": "lexical"})
 

@@ -11,7 +11,7 @@ from torch import nn
 
 from fewtab.datasets.fill_example import FillExample
 
-Source = Literal["text", "title", "section", "table", "reformatted", "recalled", "generated", "none"]
+type Source = Literal["text", "title", "section", "table", "reformatted", "recalled", "generated", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Filled:
     span: tuple[int, int] | None = None  # the characters of the text, title or section that it was taken from
 
 
-Filler = Callable[[Sequence[FillExample]], list[list[Filled]]]  # exactly one value for each missing cell
+type Filler = Callable[[Sequence[FillExample]], list[list[Filled]]]  # exactly one value for each missing cell
 
 
 class Network(nn.Module, ABC):

@@ -19,7 +19,7 @@ from fewtab.tables.matching import squeeze
 from fewtab.tables.values import cell_type
 from fewtab.training.calibration import calibration_error
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 _SHOWN, _DEV_EXAMPLES = 8, 500
 
 

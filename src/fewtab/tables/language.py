@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
-Language = Literal["zh", "en", "other"]
+type Language = Literal["zh", "en", "other"]
 NAMES = {"zh": "Chinese", "en": "English", "other": "neither Chinese nor English"}
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-Position = tuple[int, int]
+type Position = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)

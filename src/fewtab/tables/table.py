@@ -9,7 +9,7 @@ from fewtab.tables.places import Places, Position
 
 __all__ = ["Position", "Region", "Table"]
 
-Region = tuple[int, int, int, int]  # top, left, bottom, right, all inclusive
+type Region = tuple[int, int, int, int]  # top, left, bottom, right, all inclusive
 
 
 @dataclass(frozen=True, slots=True)

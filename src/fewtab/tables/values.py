@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-Date = tuple[int | None, int | None, int | None]  # year, month, day
-ColumnType = Literal["text", "number", "date"]
-CellType = Literal["empty", "text", "number", "date"]
+type Date = tuple[int | None, int | None, int | None]  # year, month, day
+type ColumnType = Literal["text", "number", "date"]
+type CellType = Literal["empty", "text", "number", "date"]
 
 
 class Value(NamedTuple):

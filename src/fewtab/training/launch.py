@@ -13,10 +13,10 @@ from torch import distributed, multiprocessing
 
 from fewtab.training.loop import Log
 
-Job = Callable[[Log], None]
+type Job = Callable[[Log], None]
 
 
-def _work(rank: int, job: Job, processes: int, meeting: Path, messages: "SimpleQueue[Any]") -> None:
+def _work(rank: int, job: Job, processes: int, meeting: Path, messages: SimpleQueue[Any]) -> None:
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE=str(processes), LOCAL_WORLD_SIZE=str(processes))
     os.environ.update(MASTER_ADDR="127.0.0.1", GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)

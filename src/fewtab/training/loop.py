@@ -23,7 +23,7 @@ from fewtab.errors import FewtabError
 from fewtab.training import checkpoint
 from fewtab.training.hardware import autocast
 
-Log = Callable[[int, dict[str, float]], None]
+type Log = Callable[[int, dict[str, float]], None]
 _MOST_STEPS = 10**9
 
 

@@ -28,7 +28,7 @@ DVC_CONFIG = """[core]
     dir = "{cache}"
 """
 
-Log = Callable[[str], None]
+type Log = Callable[[str], None]
 
 
 def reproduce(target: str, overrides: Mapping[str, Any], flow_run: str, log: Log) -> Path:

@@ -1,9 +1,7 @@
 """`fewtab init`: a new workspace from the files that the wheel carries."""
 
-import inspect
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -81,14 +79,13 @@ def link_command(folder: Path) -> None:
 
 
 def render_params(params: Params) -> str:
-    """Every key with its value, and with the comment that stands beside its field in the source."""
+    """Every key with its value, and its field's description as a comment."""
     return "\n".join(render(params, "")).lstrip() + "\n"
 
 
 def render(settings: Any, indent: str) -> Iterator[str]:
-    comments = dict(re.findall(r"^    (\w+): .*?(  # .*)$", inspect.getsource(type(settings)), re.MULTILINE))
     for field in fields(settings):
-        value, comment = getattr(settings, field.name), comments.get(field.name, "")
+        value, comment = getattr(settings, field.name), f"  # {field.doc}" if field.doc else ""
         if is_dataclass(value):
             yield f"{indent or chr(10)}{field.name}:{comment}"
             yield from render(value, f"{indent}  ")

@@ -12,7 +12,7 @@ from fewtab.errors import FewtabError
 from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
 from fewtab.fewtud.example import TaskName
 
-Kind = Literal["lexical", "bert", "sdcup", "tabert", "fewtpt"]
+type Kind = Literal["lexical", "bert", "sdcup", "tabert", "fewtpt"]
 SDCUP_TASKS: tuple[TaskName, ...] = ("selection", "verification")
 ABLATED_SETS, ABLATED_N = ("qa", "schema"), 2
 _PAPERS_BATCH = 4
@@ -23,7 +23,7 @@ class Entrant:
     name: str
     kind: Kind
     settings: PretrainSettings
-    tuned_as: "Entrant | None" = None  # the one whose rate and steps it takes, if it does not choose its own
+    tuned_as: Entrant | None = None  # the one whose rate and steps it takes, if it does not choose its own
     against: str = ""  # in the ablation, the entrant that it differs from in one thing
 
     @property

@@ -16,7 +16,7 @@ from fewtab.fewtud.markdown import markdown_table
 from fewtab.fewtud.report import caveats, learning_curves, spread, summarise
 from fewtab.fewtud.tasks import TASKS
 
-Trials = Mapping[tuple[str, str], Sequence[Trial]]  # by entrant and set
+type Trials = Mapping[tuple[str, str], Sequence[Trial]]  # by entrant and set
 
 
 def comparison_table(results: Sequence[Result]) -> str:

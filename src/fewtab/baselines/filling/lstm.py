@@ -10,7 +10,7 @@ from fewtab.baselines.filling.seq2seq import Memory, Seq2Seq
 
 _WIDTH = 256
 
-State = tuple[torch.Tensor, torch.Tensor]
+type State = tuple[torch.Tensor, torch.Tensor]
 
 
 class LSTMFiller(Seq2Seq):

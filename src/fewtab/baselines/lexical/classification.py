@@ -16,7 +16,7 @@ from fewtab.fewtud.tasks.base import name_set
 from fewtab.tables.matching import character_grams
 from fewtab.tables.table import Table
 
-Chances = Callable[[list[Table]], np.ndarray]  # tables -> (tables, labels)
+type Chances = Callable[[list[Table]], np.ndarray]  # tables -> (tables, labels)
 
 
 class TfidfClassifier:

@@ -6,7 +6,7 @@ from fewtab.datasets.example import Example
 from fewtab.datasets.sql import one_table_label
 from fewtab.tables.table import Table
 
-Databases = Mapping[str, Mapping[str, Table]]  # database -> table name -> table
+type Databases = Mapping[str, Mapping[str, Table]]  # database -> table name -> table
 
 
 def one_table_examples(questions: Iterable[tuple[str, str, str]], databases: Databases) -> list[Example]:

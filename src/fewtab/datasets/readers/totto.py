@@ -16,7 +16,7 @@ from fewtab.errors import FewtabError
 from fewtab.tables.html import read_grids
 from fewtab.tables.table import Table
 
-Shares = tuple[list[FillExample], list[FillExample]]  # for training, and the query set
+type Shares = tuple[list[FillExample], list[FillExample]]  # for training, and the query set
 LINEARISED_FILES = ("test_table.txt", "test_reference.txt")
 LINEARISED_LINES = 7000
 _SLOT = re.compile(r"__(.*?)__ :(.*)")

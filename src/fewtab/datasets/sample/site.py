@@ -85,7 +85,7 @@ def _paragraph(listing: Listing, rng: Random) -> str:
     return f"<p>{''.join(listing.claim(*at) for at in listing.facts(rng, 2))}{invent(_ASIDES, rng)}</p>"
 
 
-Grid = Sequence[Sequence[str]]
+type Grid = Sequence[Sequence[str]]
 
 
 def _tagged(grid: Grid) -> str:

@@ -27,8 +27,8 @@ from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type
 
-Candidates = dict[TaskName, list[Example]]
-WriteQuestions = Callable[[Sequence[Prompt]], list[str]]
+type Candidates = dict[TaskName, list[Example]]
+type WriteQuestions = Callable[[Sequence[Prompt]], list[str]]
 
 _TRIES = 20  # for each candidate that is wanted
 

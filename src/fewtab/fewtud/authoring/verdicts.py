@@ -13,7 +13,7 @@ from fewtab.fewtud.examples_file import FAULTS_SHOWN
 from fewtab.tables.files import read_grids
 from fewtab.tables.matching import squeeze
 
-Outcome = Literal["accepted", "rewritten", "rejected"]
+type Outcome = Literal["accepted", "rewritten", "rejected"]
 
 _WORDS: dict[Outcome, str] = {
     "accepted": "accept accepted ok yes y 通过 接受 采纳 保留 是 √ ✓ ✔",
@@ -23,7 +23,7 @@ _WORDS: dict[Outcome, str] = {
 _OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
 _HEADINGS = {heading: name for name, (chinese, _) in COLUMNS.items() for heading in (name, chinese, name + chinese)}
 
-Row = Mapping[str, str]  # by the names in `COLUMNS`
+type Row = Mapping[str, str]  # by the names in `COLUMNS`
 
 
 class Verdict(NamedTuple):

@@ -10,8 +10,8 @@ from fewtab.fewtud.generation.phrasing import by_ending, plain
 from fewtab.tables.table import Region, Table
 from fewtab.tables.values import column_type
 
-Slot = tuple[Hashable, str]  # neighbouring slots with one key are a merged cell
-Slots = list[list[Slot]]
+type Slot = tuple[Hashable, str]  # neighbouring slots with one key are a merged cell
+type Slots = list[list[Slot]]
 
 
 def _slots(table: Table) -> Slots:

@@ -1,6 +1,6 @@
 """The words that templates draw on. Alternatives are separated by spaces, and entries by lines or bars."""
 
-Words = tuple[str, ...]
+type Words = tuple[str, ...]
 
 
 def _words(text: str) -> Words:

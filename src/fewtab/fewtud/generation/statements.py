@@ -13,7 +13,7 @@ from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type, find_values
 
-Claim = tuple[str, bool]  # what follows the subject, and whether it holds
+type Claim = tuple[str, bool]  # what follows the subject, and whether it holds
 _COUNTS = "零一两三四五六七八九十"
 _NUMBER = re.compile(r"\d+")
 

@@ -54,7 +54,7 @@ def slot_features(candidates: Candidates) -> np.ndarray:
     for own, (row, _), column, recall in zip(
         features, candidates.around.slots, candidates.around.columns, candidates.recalls, strict=True
     ):
-        by_key = (
+        by_key: tuple[dict[str, float], ...] = (
             {key: 0.5 + share for key, share in column.shares.items()},
             {column.touching[0]: 1.0},
             {column.touching[1]: 1.0},

@@ -12,7 +12,7 @@ from fewtab.mucef.copier.words import grams_of, key_of, shape_of, words
 _LEAST_PAGES = 3  # so that nothing particular to one or two tables is kept
 _RECALLED = 10  # by header, and as many by the text
 
-Counts = dict[str, dict[str, int]]
+type Counts = dict[str, dict[str, int]]
 
 
 class Recall(NamedTuple):

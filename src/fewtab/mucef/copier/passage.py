@@ -106,7 +106,7 @@ class Passage:
         in_value = np.zeros((len(self.keys), 3))
         for (first, last), kind in self.values.items():
             in_value[first : last + 1, int(kind == "date")] = 1
-        in_value[:, 2] = np.arange(len(self.keys)) / max(1, (self.regions == TEXT).sum()) * (self.regions == TEXT)
+        in_value[:, 2] = np.arange(len(self.keys)) / max(1, int((self.regions == TEXT).sum())) * (self.regions == TEXT)
         blocks = (
             np.eye(3)[self.regions],
             np.eye(WORD_KINDS)[self.kinds],

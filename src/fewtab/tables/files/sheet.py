@@ -19,7 +19,7 @@ _NOTE = re.compile(
     r"#\s|```|(?:备?注|注释|说明|(?:数据|资料)?来源|单位|制表人?|填表人|notes?|sources?)\s*\d?[:：]", re.IGNORECASE
 )
 
-Row = Sequence[str]
+type Row = Sequence[str]
 
 
 def _texts(row: Row) -> list[str]:

@@ -16,7 +16,7 @@ _FORMAT = "header weights"
 _VERSION = 1
 TERM_SCALE = 10  # term weights are stored as whole tenths
 
-Unit = Sequence[float]  # a bias, then one weight for each input
+type Unit = Sequence[float]  # a bias, then one weight for each input
 
 
 class HeaderClassifier:

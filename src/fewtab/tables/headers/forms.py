@@ -10,7 +10,7 @@ from fewtab.tables.places import Places, Position
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type
 
-Pair = tuple[str, str]
+type Pair = tuple[str, str]
 
 _LONGEST_NAME = 40
 _MOST_ROWS = 200
