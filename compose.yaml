@@ -33,7 +33,7 @@ services:
 
   prefect:
     <<: *fewtab
-    command: uvicorn --factory fewtab.workspace.prefect_server:create_app --host 0.0.0.0 --port 4200 --no-access-log
+    command: uvicorn --factory fewtab.pipeline.prefect_server:create_app --host 0.0.0.0 --port 4200 --no-access-log
     environment:
       PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://fewtab:${POSTGRES_PASSWORD}@postgres/prefect
       PREFECT_SERVER_UI_API_URL: /api

@@ -10,12 +10,12 @@ from random import Random
 import fewtab
 from fewtab.datasets.dataset import tables_of
 from fewtab.fewtud.benchmark import Benchmark
-from fewtab.fewtud.bm25 import BM25
-from fewtab.fewtud.markdown import markdown_table
-from fewtab.fewtud.metrics import percent
-from fewtab.fewtud.tasks import TASKS
+from fewtab.nn.calibration import calibration_error
+from fewtab.problems import TASKS
+from fewtab.problems.metrics import percent
+from fewtab.reports.markdown import markdown_table
+from fewtab.retrieval.bm25 import BM25
 from fewtab.tables.files import to_json
-from fewtab.training.calibration import calibration_error
 
 
 def main() -> None:

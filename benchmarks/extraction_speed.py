@@ -20,7 +20,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from fewtab.tables.html import read_page
-from fewtab.tables.matching import squeeze
+from fewtab.tables.text import alphanumeric
 
 ARCHIVES = {
     "Baike": "zh/baike-html/pages.tar.xz",
@@ -68,8 +68,10 @@ def infoboxes_read(pages: Sequence[bytes], selector: str) -> tuple[int, int]:
     """Of the pages that have an infobox, those for which every one of its names is read."""
     read = present = 0
     for content in pages:
-        names = {squeeze(node.text()) for node in LexborHTMLParser(html_to_unicode(None, content)[1]).css(selector)}
-        found = {squeeze(row[0]) for t in read_page(content).tables if t.kind == "infobox" for row in t.table.grid}
+        names = {
+            alphanumeric(node.text()) for node in LexborHTMLParser(html_to_unicode(None, content)[1]).css(selector)
+        }
+        found = {alphanumeric(row[0]) for t in read_page(content).tables if t.kind == "infobox" for row in t.table.grid}
         present += bool(names)
         read += bool(names) and names - {""} <= found
     return read, present

@@ -12,21 +12,21 @@ from pathlib import Path
 
 import numpy as np
 
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.learner import FewTPTLearner
-from fewtab.fewtpt.reader import Reader
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
-from fewtab.fewtud.markdown import markdown_table
-from fewtab.fewtud.scoring import Exam
 from fewtab.fewtud.settings import DRAWS
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.scoring import EvalSet
+from fewtab.reports.markdown import markdown_table
 
 
 def timed(learner: FewTPTLearner, chosen: BenchmarkSet, n: int, draw: int) -> tuple[float, float]:
     """The headline score, and seconds."""
-    exam, support = Exam(chosen.task, chosen.dev), chosen.draw(n, draw)
+    exam, support = EvalSet(chosen.task, chosen.dev), chosen.draw(n, draw)
     start = time.perf_counter()
-    scores = exam.score(exam.sit(learner.fit(chosen.task, support, chosen.labels, draw)))
+    scores = exam.score(exam.predict(learner.fit(chosen.task, support, chosen.labels, draw)))
     return scores[TASKS[chosen.task].headline_metric], time.perf_counter() - start
 
 
@@ -40,10 +40,10 @@ def main() -> None:
     for entry in arguments.sample:
         name, n = entry.split(":")
         chosen = Benchmark(arguments.benchmark)[name]
-        cached = FewTPTLearner(Reader.load(arguments.model), AdaptSettings())
+        cached = FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings())
         (score, first), (_, later) = (timed(cached, chosen, int(n), draw) for draw in range(2))
         full_score, full = timed(
-            FewTPTLearner(Reader.load(arguments.model), AdaptSettings(frozen_layers=0)), chosen, int(n), 0
+            FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings(frozen_layers=0)), chosen, int(n), 0
         )
         ratio = DRAWS * full / (first + (DRAWS - 1) * later)
         rows.append([entry, *(f"{figure:.1f}" for figure in (full_score, score, full, first, later)), f"{ratio:.1f}x"])

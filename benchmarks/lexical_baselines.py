@@ -14,10 +14,10 @@ from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import finish
 from fewtab.fewtud.grid import Result, execute, plan
 from fewtab.fewtud.leaks import without_leaks
-from fewtab.fewtud.markdown import markdown_table
-from fewtab.fewtud.report import summarise
 from fewtab.fewtud.settings import DRAWS, BenchmarkSettings, GridSettings
-from fewtab.fewtud.statistics import table_2
+from fewtab.reports.benchmark import table_2
+from fewtab.reports.grid import summarise
+from fewtab.reports.markdown import markdown_table
 
 REFERENCE = {  # set -> N -> metric
     "qa": {0: {"accuracy": 78.6}},

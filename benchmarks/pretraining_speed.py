@@ -19,14 +19,14 @@ from accelerate.utils import send_to_device
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from fewtab.backbone.published import load_bert
-from fewtab.encoding.packing import padded
-from fewtab.encoding.settings import EncodingSettings
+from fewtab.fewtpt.encoding.settings import EncodingSettings
 from fewtab.fewtpt.pretrain import prepare
 from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
-from fewtab.fewtud.markdown import markdown_table
-from fewtab.training.hardware import device, has_bf16
-from fewtab.training.loop import Schedule, train
+from fewtab.nn.hardware import device, has_bf16
+from fewtab.nn.loop import Schedule, train
+from fewtab.nn.packing import padded
+from fewtab.nn.published import load_bert
+from fewtab.reports.markdown import markdown_table
 
 Batches = Callable[[int], Any]
 WARM_UP = 2  # steps

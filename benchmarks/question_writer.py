@@ -9,9 +9,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from fewtab.fewtud.authoring.reading_data import read_readings
-from fewtab.fewtud.authoring.settings import WriterSettings
-from fewtab.fewtud.authoring.writer import QuestionWriter, train_writer
+from fewtab.authoring.reading_data import read_readings
+from fewtab.authoring.settings import WriterSettings
+from fewtab.authoring.writer import QuestionWriter, train_writer
 
 
 def as_reading_data(line: str) -> str:

@@ -19,14 +19,14 @@ import torch
 from transformers import TapasConfig, TapasForQuestionAnswering, TapasTokenizer
 
 import fewtab
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtud.benchmark import Benchmark
-from fewtab.training.hardware import autocast, device
+from fewtab.nn.hardware import autocast, device
 
 Ask = Callable[[pd.DataFrame, str], Any]
 
 
-def tapas(reader: Reader) -> Ask:
+def tapas(reader: InferenceModel) -> Ask:
     shape, vocabulary = reader.model.shape, reader.encoder.vocabulary.tokenizer.get_vocab()
     with TemporaryDirectory() as folder:
         tokens = sorted(vocabulary, key=vocabulary.__getitem__)

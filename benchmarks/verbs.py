@@ -25,10 +25,10 @@ import pandas as pd
 import requests
 
 import fewtab
-from fewtab.datasets.sample.entities import invent
-from fewtab.fewtud.markdown import markdown_table
-from fewtab.tracking.runs import tracking_uri
-from fewtab.workspace import servers
+from fewtab.pipeline import servers
+from fewtab.pipeline.tracking.runs import tracking_uri
+from fewtab.reports.markdown import markdown_table
+from fewtab.synthesis.sample.entities import invent
 
 HEADER = ["品名", "产地", "负责人", "价格", "上市日期"]
 TASKS = {"ask": "ask", "verify": "verification", "columns": "schema", "classify": "classification"}

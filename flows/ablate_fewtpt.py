@@ -2,10 +2,10 @@
 
 from prefect import flow
 
-from fewtab.baselines.comparison.entrants import ABLATED_N, ABLATED_SETS, ablated
-from fewtab.baselines.comparison.report import write_ablation
+from fewtab.baselines.comparison.systems import ABLATED_N, ABLATED_SETS, ablated
 from fewtab.fewtud.settings import DRAWS
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
+from fewtab.reports.learners import write_ablation
 from flows.study import run_study
 from tasks.compare_learners import open_study, record_study
 
@@ -13,7 +13,7 @@ from tasks.compare_learners import open_study, record_study
 @flow
 def ablate_fewtpt(params: Params) -> None:
     study = open_study(params)
-    entrants = ablated(params.pretrain, study.settings)
+    systems = ablated(params.pretrain, study.settings)
     draws = [(ABLATED_N, draw) for draw in range(DRAWS if study.settings.full else study.settings.draws)]
-    trials, results = run_study(study, entrants, ABLATED_SETS, lambda name: draws, "dev", params)
-    record_study("ablate_fewtpt", write_ablation, study, entrants, trials, results)
+    trials, results = run_study(study, systems, ABLATED_SETS, lambda name: draws, "dev", params)
+    record_study("ablate_fewtpt", write_ablation, study, systems, trials, results)

@@ -5,8 +5,8 @@ from pathlib import Path
 from prefect import flow
 
 from fewtab import paths
-from fewtab.fewtud.authoring.settings import WRITER
-from fewtab.params import Params
+from fewtab.authoring.settings import WRITER
+from fewtab.pipeline.params import Params
 from tasks.authoring import collect_verdicts, draft_sheet, fine_tune_writer
 
 

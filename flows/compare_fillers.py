@@ -3,7 +3,7 @@
 from prefect import flow
 
 from fewtab import paths
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
 from tasks.compare_fillers import record_comparison, train_and_score
 
 

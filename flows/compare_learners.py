@@ -2,9 +2,9 @@
 
 from prefect import flow
 
-from fewtab.baselines.comparison.entrants import compared
-from fewtab.baselines.comparison.report import write_comparison
-from fewtab.params import Params
+from fewtab.baselines.comparison.systems import compared
+from fewtab.pipeline.params import Params
+from fewtab.reports.learners import write_comparison
 from flows.study import run_study
 from tasks.compare_learners import open_study, record_study
 
@@ -12,6 +12,6 @@ from tasks.compare_learners import open_study, record_study
 @flow
 def compare_learners(params: Params) -> None:
     study = open_study(params)
-    entrants = compared(params.pretrain, study.settings)
-    trials, results = run_study(study, entrants, study.settings.sets, study.draws, "query", params)
-    record_study("compare_learners", write_comparison, study, entrants, trials, results)
+    systems = compared(params.pretrain, study.settings)
+    trials, results = run_study(study, systems, study.settings.sets, study.draws, "query", params)
+    record_study("compare_learners", write_comparison, study, systems, trials, results)

@@ -8,9 +8,9 @@ from prefect.runtime import flow_run
 
 from fewtab import paths
 from fewtab.artifacts import read_json
-from fewtab.params import load_params
-from fewtab.workspace.deployment import reproduce
-from fewtab.workspace.inputs import anchored
+from fewtab.pipeline.deployment import reproduce
+from fewtab.pipeline.inputs import anchored
+from fewtab.pipeline.params import load_params
 from tasks.cluster import task_runner
 
 Overrides = dict[str, Any] | None

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.corpus.sharding import extract_sources
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
 from tasks.extract import fan_out
 
 

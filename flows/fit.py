@@ -3,7 +3,7 @@
 from prefect import flow
 
 from fewtab import paths
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
 from tasks.fit import fit_on_all_labels
 
 

@@ -6,7 +6,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.fewtud.grid import unfinished
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
 from tasks.grid import name_models, plan_runs, record_results, run_batch
 
 

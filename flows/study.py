@@ -3,27 +3,27 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from fewtab.baselines.comparison.entrants import Entrant
-from fewtab.baselines.comparison.report import Trials
-from fewtab.baselines.comparison.study import Study
+from fewtab.baselines.comparison.experiment import Experiment
+from fewtab.baselines.comparison.systems import System
 from fewtab.fewtud.grid import Result
-from fewtab.params import Params
+from fewtab.pipeline.params import Params
+from fewtab.reports.learners import Trials
 from tasks.compare_learners import entries, pretrain_entrant, run_each, score_entrant, tune_entrant
 
 
 def run_study(
-    study: Study,
-    entrants: Sequence[Entrant],
+    study: Experiment,
+    systems: Sequence[System],
     sets: Sequence[str],
     draws: Callable[[str], list[tuple[int, int]]],
     split: Literal["query", "dev"],
     params: Params,
 ) -> tuple[Trials, list[Result]]:
     """Pre-train, tune, then score. `draws` gives a set's (N, draw)."""
-    pairs = entries(study, entrants, sets)
-    tuned = list(dict.fromkeys((entrant.tuned_as or entrant, name) for entrant, name in pairs))
-    run_each(pretrain_entrant, [(study, entrant) for entrant in entrants], params)
+    pairs = entries(study, systems, sets)
+    tuned = list(dict.fromkeys((system.tuned_as or system, name) for system, name in pairs))
+    run_each(pretrain_entrant, [(study, system) for system in systems], params)
     tried = run_each(tune_entrant, [(study, *pair) for pair in tuned], params)
-    scored = run_each(score_entrant, [(study, entrant, name, draws(name), split) for entrant, name in pairs], params)
-    trials = {(entrant.name, name): own for (entrant, name), own in zip(tuned, tried, strict=True)}
+    scored = run_each(score_entrant, [(study, system, name, draws(name), split) for system, name in pairs], params)
+    trials = {(system.name, name): own for (system, name), own in zip(tuned, tried, strict=True)}
     return trials, [result for own in scored for result in own]

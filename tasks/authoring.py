@@ -5,13 +5,13 @@ from pathlib import Path
 import mlflow
 from prefect import task
 
+from fewtab.authoring import review
+from fewtab.authoring.settings import DraftSettings, WriterSettings
+from fewtab.authoring.writer import train_writer
 from fewtab.errors import FewtabError
-from fewtab.fewtud.authoring import review
-from fewtab.fewtud.authoring.settings import DraftSettings, WriterSettings
-from fewtab.fewtud.authoring.writer import train_writer
-from fewtab.tracking.curves import Curves
-from fewtab.tracking.runs import flatten, stage_run
-from fewtab.training.checkpoint import checkpoint_folder
+from fewtab.nn.checkpoint import checkpoint_folder
+from fewtab.pipeline.tracking.curves import Curves
+from fewtab.pipeline.tracking.runs import flatten, stage_run
 
 
 @task

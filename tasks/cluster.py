@@ -5,8 +5,8 @@ from typing import Any
 
 from prefect.task_runners import ProcessPoolTaskRunner, TaskRunner, ThreadPoolTaskRunner
 
-from fewtab.params import ClusterSettings
-from fewtab.workspace.processes import exit_with_parent
+from fewtab.pipeline.params import ClusterSettings
+from fewtab.pipeline.processes import exit_with_parent
 
 
 def task_runner(settings: ClusterSettings) -> TaskRunner[Any]:

@@ -8,11 +8,11 @@ from prefect import get_run_logger, task
 
 from fewtab import paths
 from fewtab.baselines.filling.comparison import run_contender, run_mucef
-from fewtab.baselines.filling.report import write_report
-from fewtab.mucef.report import Row
 from fewtab.mucef.settings import ComparisonSettings, Contender, MucefSettings
-from fewtab.tracking.curves import Curves
-from fewtab.tracking.runs import stage_run
+from fewtab.pipeline.tracking.curves import Curves
+from fewtab.pipeline.tracking.runs import stage_run
+from fewtab.reports.fill import Row
+from fewtab.reports.fillers import write_report
 
 
 @task(task_run_name="{name}")

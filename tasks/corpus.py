@@ -7,10 +7,10 @@ from prefect import task
 
 from fewtab.corpus.build import build_corpus
 from fewtab.corpus.holdout import Holdout
-from fewtab.corpus.report import write_report
 from fewtab.corpus.settings import CorpusSettings
 from fewtab.datasets.store import read_entities, read_training_tables
-from fewtab.tracking.runs import stage_run
+from fewtab.pipeline.tracking.runs import stage_run
+from fewtab.reports.corpus import write_report
 
 
 @task(log_prints=True)

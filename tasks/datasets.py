@@ -7,7 +7,7 @@ from prefect import task
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import write_datasets
-from fewtab.fewtud.own_set import read_own_set
+from fewtab.datasets.user_set import read_own_set
 
 
 @task(log_prints=True)

@@ -8,8 +8,8 @@ from prefect.artifacts import create_markdown_artifact
 
 from fewtab.baselines.filling.rules import copy_beside_header, copy_sentence
 from fewtab.mucef.fit import score_dev
-from fewtab.mucef.report import evaluate
-from fewtab.tracking.runs import flatten, stage_run
+from fewtab.pipeline.tracking.runs import flatten, stage_run
+from fewtab.reports.fill import evaluate
 from tasks.registry import register_version
 
 RULES = {"copy the sentence": copy_sentence, "copy beside the header": copy_beside_header}

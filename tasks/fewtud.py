@@ -12,8 +12,8 @@ from fewtab.fewtud.audit import class_rows, example_rows
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.fewtud.statistics import counts, table_2
-from fewtab.tracking.runs import flatten, stage_run
+from fewtab.pipeline.tracking.runs import flatten, stage_run
+from fewtab.reports.benchmark import counts, table_2
 from tasks.gate import gate
 
 MUST_BE_EMPTY = {

@@ -9,12 +9,12 @@ import pandas as pd
 from prefect import task
 
 from fewtab.artifacts import atomic, write_json
+from fewtab.datasets.fill.building import build_fill_sets
+from fewtab.datasets.fill.store import FillSet, read_fill_sets, write_fill_sets
 from fewtab.datasets.settings import DatasetSettings
-from fewtab.mucef.data.building import build_fill_sets
-from fewtab.mucef.data.statistics import audit_rows, counts, thesis_tables
-from fewtab.mucef.data.store import FillSet, read_fill_sets, write_fill_sets
 from fewtab.mucef.settings import MOST_MISSING, FillDataSettings
-from fewtab.tracking.runs import flatten, stage_run
+from fewtab.pipeline.tracking.runs import flatten, stage_run
+from fewtab.reports.fill_data import audit_rows, counts, thesis_tables
 from tasks.gate import gate
 
 

@@ -7,9 +7,9 @@ from prefect import get_run_logger, task
 from fewtab.artifacts import remove
 from fewtab.fewtpt.fit import fit_heads
 from fewtab.fewtpt.settings import FitSettings
-from fewtab.tracking.curves import Curves
-from fewtab.tracking.runs import stage_run
-from fewtab.training.checkpoint import checkpoint_folder
+from fewtab.nn.checkpoint import checkpoint_folder
+from fewtab.pipeline.tracking.curves import Curves
+from fewtab.pipeline.tracking.runs import stage_run
 
 
 @task

@@ -11,10 +11,10 @@ from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.example import Learner
 from fewtab.fewtud.grid import Run, collect, execute, plan, write_results
-from fewtab.fewtud.own_learner import import_learner
 from fewtab.fewtud.settings import GridSettings
+from fewtab.fewtud.user_learner import import_learner
+from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.settings import Settings
-from fewtab.sources import code_hash, content_hash, json_hash
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Model:
 
     def build(self) -> Learner:
         if self.entry == "fewtpt":
+            from fewtab.fewtpt.inference import InferenceModel
             from fewtab.fewtpt.learner import FewTPTLearner
-            from fewtab.fewtpt.reader import Reader
 
-            return FewTPTLearner(Reader.load(self.pretrained), self.adapt)
+            return FewTPTLearner(InferenceModel.load(self.pretrained), self.adapt)
         if self.entry == "lexical":
             from fewtab.baselines.lexical import LexicalLearner
 
@@ -65,7 +65,7 @@ def run_batch(model: Model, runs: list[Run], benchmark: Path, finished: Path) ->
 
 @task
 def record_results(runs: list[Run], finished: Path, folder: Path, settings: Mapping[str, Settings]) -> None:
-    from fewtab.tracking.grid import log_grid  # workers import this module, and have no use for MLflow
+    from fewtab.pipeline.tracking.grid import log_grid  # workers import this module, and have no use for MLflow
 
     results = collect(runs, finished)
     write_results(folder, results)

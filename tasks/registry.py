@@ -7,9 +7,9 @@ import mlflow
 from prefect import get_run_logger
 
 from fewtab.artifacts import read_json, write_json
-from fewtab.sources import code_hash, content_hash, json_hash
-from fewtab.tracking import registry
-from fewtab.tracking.runs import lineage, stage_run
+from fewtab.hashing import code_hash, content_hash, json_hash
+from fewtab.pipeline.tracking import registry
+from fewtab.pipeline.tracking.runs import lineage, stage_run
 
 
 def register_version(

@@ -6,7 +6,7 @@ from prefect import task
 from prefect.artifacts import create_markdown_artifact
 
 from fewtab.fewtud.grid import read_results
-from fewtab.fewtud.report import results_table, write_report
+from fewtab.reports.grid import results_table, write_report
 
 
 @task(log_prints=True)

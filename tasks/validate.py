@@ -16,7 +16,7 @@ from prefect import task
 from fewtab.corpus import store
 from fewtab.corpus.profile import profile_corpus
 from fewtab.corpus.settings import ExtractSettings, ValidateSettings
-from fewtab.tracking.runs import stage_run
+from fewtab.pipeline.tracking.runs import stage_run
 from tasks.gate import gate
 
 

@@ -9,8 +9,9 @@ import pytest
 from fewtab.corpus.alignment import relevance
 from fewtab.corpus.record import Record
 from fewtab.corpus.store import write_corpus
+from fewtab.datasets.fill.building import build_fill_sets
+from fewtab.datasets.fill.store import write_fill_sets
 from fewtab.datasets.loading import load_datasets
-from fewtab.datasets.sample import labelled_sample
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import write_datasets
 from fewtab.fewtpt.pretrain import pretrain
@@ -18,10 +19,9 @@ from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.mucef.data.building import build_fill_sets
-from fewtab.mucef.data.store import write_fill_sets
 from fewtab.mucef.fit import fit_mucef
 from fewtab.mucef.settings import ChineseSettings, FillDataSettings, MucefSettings
+from fewtab.synthesis.sample import labelled_sample
 from fewtab.usage_reporting import turn_off_usage_reporting
 
 

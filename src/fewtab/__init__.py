@@ -17,7 +17,7 @@ def load(folder: str | PathLike[str] = paths.MODELS) -> Model:
     turn_off_usage_reporting()
     # Importing torch and MLflow takes seconds, so each waits until it is needed.
     if isinstance(folder, str) and folder.startswith(("models:/", "runs:/")):
-        model = import_module("fewtab.tracking.registry").load_registered(folder)
+        model = import_module("fewtab.pipeline.tracking.registry").load_registered(folder)
     else:
         model = import_module("fewtab.api").Model(folder)
     model.on_finetune = _log_in_a_workspace
@@ -26,4 +26,4 @@ def load(folder: str | PathLike[str] = paths.MODELS) -> Model:
 
 def _log_in_a_workspace(record: dict[str, Any], examples: Path) -> None:
     if all((paths.home() / name).is_file() for name in (paths.PARAMS, "stage.sh")):
-        import_module("fewtab.tracking.finetuning").log_finetuning(record, examples)
+        import_module("fewtab.pipeline.tracking.finetuning").log_finetuning(record, examples)

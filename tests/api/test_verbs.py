@@ -24,7 +24,7 @@ GAPS = TEAS | {"rows": [["龙井", "杭州", "120"], ["毛峰", "黄山", None],
 @pytest.fixture(scope="module")
 def model(models):
     model = fewtab.load(models)
-    model.reader.least_answerable = -100
+    model.reader.no_answer_threshold = -100
     return model
 
 
@@ -208,7 +208,7 @@ def test_finetuning_replaces_only_its_own_results(model, tmp_path):
 
 
 def test_search_and_embeddings_work_in_bf16(models, folder, monkeypatch):
-    monkeypatch.setattr("fewtab.training.hardware.has_bf16", lambda kind: True)
+    monkeypatch.setattr("fewtab.nn.hardware.has_bf16", lambda kind: True)
     model = fewtab.load(models)
     assert model.search(folder, "祁红的产地")[0]["sheet"] == "价目"
     assert np.isfinite(model.embed(TEAS).rows).all()

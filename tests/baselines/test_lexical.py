@@ -8,11 +8,11 @@ from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import finish
-from fewtab.fewtud.example import Example
 from fewtab.fewtud.leaks import without_leaks
-from fewtab.fewtud.scoring import Exam
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example
+from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
 TEA = Table.from_rows(["品名", "产地", "单价"], [["绿茶", "安吉", "3"], ["红茶", "祁门", "5"]], title="茶叶")
@@ -43,7 +43,7 @@ def test_classification_by_names_alone_and_with_several_labels():
 @pytest.mark.parametrize("task", TASKS)
 def test_bare_tables_get_a_prediction(task):
     examples = [Example(table, "？") for table in (Table(()), Table.from_rows(["品名"], []), Table((("",),)))]
-    assert len(Exam(task, examples).sit(LexicalLearner().fit(task, (), ("甲", "乙"), 0))) == 3
+    assert len(EvalSet(task, examples).predict(LexicalLearner().fit(task, (), ("甲", "乙"), 0))) == 3
 
 
 def test_the_query_sets_and_the_scores_on_them(shared, tmp_path):
@@ -62,7 +62,7 @@ def test_the_query_sets_and_the_scores_on_them(shared, tmp_path):
         ("classification", 5, {"macro_f1": 87.6}),
     ]:
         chosen = benchmark[task]
-        exam = Exam(task, chosen.query)
+        exam = EvalSet(task, chosen.query)
         draws = (chosen.draw(n, index) for index in range(3 if n else 1))
-        scores = [exam.score(exam.sit(learner.fit(task, support, chosen.labels, 0))) for support in draws]
+        scores = [exam.score(exam.predict(learner.fit(task, support, chosen.labels, 0))) for support in draws]
         assert all(fmean(score[metric] for score in scores) >= floor for metric, floor in floors.items()), scores

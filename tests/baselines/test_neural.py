@@ -13,14 +13,14 @@ from fewtab.baselines.flat import load_flat_bert
 from fewtab.baselines.sdcup import load_sdcup
 from fewtab.baselines.tabert.objectives import mask_lesson
 from fewtab.baselines.tabert.pretrain import load_tabert, pretrain_tabert
-from fewtab.encoding import layouts
-from fewtab.encoding.batch import collate
-from fewtab.encoding.settings import EncodingSettings
 from fewtab.errors import FewtabError
+from fewtab.fewtpt.encoding import layouts
+from fewtab.fewtpt.encoding.batch import collate
+from fewtab.fewtpt.encoding.settings import EncodingSettings
 from fewtab.fewtpt.learner import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.fewtud.scoring import Exam
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
 TEAS = Table.from_rows(
@@ -130,9 +130,9 @@ def test_a_baseline_learns_its_support_set(name, task, sample, request):
     settings = AdaptSettings(
         0, min_steps=100, max_steps=100, batch_size=8, learning_rate=5e-3, backbone_learning_rate=5e-3
     )
-    exam = Exam(task, support)
+    exam = EvalSet(task, support)
     predictor = FewTPTLearner(request.getfixturevalue(name), settings).fit(task, support, chosen.labels, 0)
-    assert exam.score(exam.sit(predictor))[metric] >= 70
+    assert exam.score(exam.predict(predictor))[metric] >= 70
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from fewtab.corpus.alignment import best_snippets, relevance, sentences
-from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
+from fewtab.tables.text import alphanumeric
 
 TEAS = Table.from_rows(["品名", "产地", "价格"], [["龙井", "杭州", "300"], ["毛峰", "黄山", "120"]])
 
@@ -46,9 +46,9 @@ def test_relevance_is_the_share_of_n_grams_found():
         return "".join(rng.choices("茶叶𠮷A1 ，", k=rng.randrange(longest)))
 
     def share(cells, snippets):
-        squeezed = filter(None, map(squeeze, cells))
+        squeezed = filter(None, map(alphanumeric, cells))
         grams = [cell[at : at + 2] for cell in squeezed for at in range(max(1, len(cell) - 1))]
-        return sum(any(gram in squeeze(s) for s in snippets) for gram in grams) / max(1, len(grams))
+        return sum(any(gram in alphanumeric(s) for s in snippets) for gram in grams) / max(1, len(grams))
 
     for _ in range(200):
         table = Table(tuple(tuple(text(5) for _ in range(3)) for _ in range(4)), header_rows=rng.randrange(3))

@@ -7,10 +7,10 @@ import pytest
 from fewtab.corpus import extraction, store
 from fewtab.corpus.domains import DomainMapping
 from fewtab.corpus.record import Record
-from fewtab.corpus.report import write_report
 from fewtab.corpus.settings import ExtractSettings
 from fewtab.corpus.shaping import parts
 from fewtab.datasets.dataset import SourceTable
+from fewtab.reports.corpus import write_report
 from fewtab.tables.table import Table
 
 

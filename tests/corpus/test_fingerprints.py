@@ -4,8 +4,8 @@ import numpy as np
 
 from fewtab.corpus.duplicates import DUPLICATE, NEAR_DUPLICATE, UNIQUE, DuplicateFinder
 from fewtab.corpus.fingerprints import TableIndex, alike, fingerprint, squeeze_all
-from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
+from fewtab.tables.text import alphanumeric
 
 
 def families(seed, count):
@@ -46,7 +46,7 @@ def test_squeeze_all_is_squeeze():
     rng = random.Random(0)
     for _ in range(300):
         texts = ["".join(rng.choices("aＢ茶 .-_²e\u0301\ua66e", k=rng.randrange(4))) for _ in range(rng.randrange(4))]
-        assert squeeze_all(texts) == list(map(squeeze, texts))
+        assert squeeze_all(texts) == list(map(alphanumeric, texts))
 
 
 def test_the_index_finds_what_all_pairs_would():

@@ -16,8 +16,8 @@ from fewtab.corpus.drops import Drops
 from fewtab.corpus.holdout import Holdout, write_holdout
 from fewtab.corpus.settings import CorpusSettings, ExtractSettings
 from fewtab.corpus.sharding import extract_sources, read_extraction
-from fewtab.datasets.sample import write_site
-from fewtab.params import ClusterSettings, Params
+from fewtab.pipeline.params import ClusterSettings, Params
+from fewtab.synthesis.sample import write_site
 from fewtab.tables.headers import HeaderClassifier, default_classifier
 from flows.extract import extract
 from tasks.cluster import task_runner

@@ -6,7 +6,6 @@ import pytest
 
 from fewtab.datasets.carving import carve_dev
 from fewtab.datasets.dataset import SPLITS, Dataset, Entity, LabelledSet, SourceTable, plain_name, tables_of
-from fewtab.datasets.example import Example
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import (
@@ -17,8 +16,9 @@ from fewtab.datasets.store import (
     read_training_tables,
     write_datasets,
 )
-from fewtab.datasets.swaps import Mention, Subject, swapped_statements
 from fewtab.errors import FewtabError
+from fewtab.problems.example import Example
+from fewtab.synthesis.swaps import Mention, Subject, swapped_statements
 from fewtab.tables.table import Table
 
 

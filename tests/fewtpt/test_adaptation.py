@@ -8,11 +8,11 @@ import torch
 import fewtab
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.learner import FewTPTLearner
-from fewtab.fewtpt.reader import Reader
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.fewtud.example import Example
-from fewtab.fewtud.scoring import Exam
+from fewtab.problems.example import Example
+from fewtab.problems.scoring import EvalSet
 
 QUICK = AdaptSettings(min_steps=30, max_steps=30, learning_rate=3e-3)
 TEAS = {"header": ["品名", "产地", "价格"], "rows": [["龙井", "杭州", "0571"], ["毛峰", "黄山", "90"]]}
@@ -29,19 +29,19 @@ def examples(samples, split, task):
 def score(learner, samples, task, *, shots=True):
     labels = sorted({label for sample in samples for label in sample.domains})
     predictor = learner.fit(task, examples(samples, "train", task) if shots else [], labels, 0)
-    exam = Exam(task, examples(samples, "query", task))
-    return exam.score(exam.sit(predictor))
+    exam = EvalSet(task, examples(samples, "query", task))
+    return exam.score(exam.predict(predictor))
 
 
 def test_the_pretrained_head_answers_without_any_example(pretrained, samples):
-    assert score(FewTPTLearner(Reader.load(pretrained), QUICK), samples, "qa", shots=False)["accuracy"] > 60
+    assert score(FewTPTLearner(InferenceModel.load(pretrained), QUICK), samples, "qa", shots=False)["accuracy"] > 60
 
 
 @pytest.mark.parametrize(
     ("task", "metric"), [("qa", "accuracy"), ("schema", "micro_f1"), ("classification", "micro_f1")]
 )
 def test_tasks_are_learned_from_a_support_set(pretrained, samples, task, metric):
-    assert score(FewTPTLearner(Reader.load(pretrained), QUICK), samples, task)[metric] > 70
+    assert score(FewTPTLearner(InferenceModel.load(pretrained), QUICK), samples, task)[metric] > 70
 
 
 def test_selection_ranks_the_right_table_first(pretrained, samples):
@@ -53,14 +53,14 @@ def test_selection_ranks_the_right_table_first(pretrained, samples):
             for shift in range(1 + wrong)
         ]
 
-    exam = Exam("selection", lists("query", 9))
-    predictor = FewTPTLearner(Reader.load(pretrained), QUICK).fit("selection", lists("train", 1), (), 0)
-    assert exam.score(exam.sit(predictor))["r10_at_1"] > 80
+    exam = EvalSet("selection", lists("query", 9))
+    predictor = FewTPTLearner(InferenceModel.load(pretrained), QUICK).fit("selection", lists("train", 1), (), 0)
+    assert exam.score(exam.predict(predictor))["r10_at_1"] > 80
 
 
 @pytest.mark.parametrize("frozen_layers", [None, 1, 0])
 def test_a_draw_leaves_the_pretrained_model_as_it_was(pretrained, samples, frozen_layers):
-    learner = FewTPTLearner(Reader.load(pretrained), AdaptSettings(frozen_layers, min_steps=3, max_steps=3))
+    learner = FewTPTLearner(InferenceModel.load(pretrained), AdaptSettings(frozen_layers, min_steps=3, max_steps=3))
     before = {name: weight.clone() for name, weight in learner.pretrained.model.state_dict().items()}
     support, asked = examples(samples, "train", "verification"), examples(samples, "query", "verification")
     first, again = (learner.fit("verification", support, (), 0)(asked) for _ in range(2))
@@ -71,12 +71,12 @@ def test_a_draw_leaves_the_pretrained_model_as_it_was(pretrained, samples, froze
 
 def test_ask_takes_a_file_a_frame_or_a_record_and_answers_as_the_cell_is_written(pretrained, tmp_path):
     model, frame = fewtab.load(pretrained), pd.DataFrame(TEAS["rows"], columns=TEAS["header"])
-    model.reader.least_answerable = -100
+    model.reader.no_answer_threshold = -100
     frame.to_csv(tmp_path / "teas.csv", index=False, encoding="gbk")
     for table in (TEAS, frame, tmp_path / "teas.csv"):
         answer = model.ask(table, "龙井的价格是多少？")
         assert (answer["prediction"], answer["cell"]) == ("0571", [0, 2])
-    model.reader.least_answerable = 100
+    model.reader.no_answer_threshold = 100
     assert model.ask(TEAS, "龙井的价格是多少？")["prediction"] is None
 
 
@@ -93,7 +93,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(pretrained, tmp_path):
     folder = shutil.copytree(pretrained, tmp_path / "model")
     (folder / "model.safetensors").write_bytes((pretrained / "model.safetensors").read_bytes()[:1000])
     with pytest.raises(FewtabError, match="damaged"):
-        Reader.load(folder)
+        InferenceModel.load(folder)
     (folder / "manifest.json").write_text(json.dumps({"format": "FewTPT", "version": 99}))
     with pytest.raises(FewtabError, match="needs a newer fewtab"):
-        Reader.load(folder)
+        InferenceModel.load(folder)

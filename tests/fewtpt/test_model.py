@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 import torch
 
-from fewtab.backbone.bert import BertShape
-from fewtab.backbone.published import load_bert
-from fewtab.encoding import layouts
-from fewtab.encoding.batch import collate
 from fewtab.errors import FewtabError
+from fewtab.fewtpt.encoding import layouts
+from fewtab.fewtpt.encoding.batch import collate
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.masking import mask
 from fewtab.fewtpt.objectives import SMOOTHING, ColumnRelevancePrediction
-from fewtab.fewtpt.reader import Reader
 from fewtab.fewtpt.spatial import GatedCellFusion, SpatialAttention
 from fewtab.fewtpt.supervision import Targets
 from fewtab.fewtpt.token_encoder import TokenEncoder
-from fewtab.fewtud.example import Example
+from fewtab.nn.bert import BertShape
+from fewtab.nn.published import load_bert
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 TEAS = Table.from_rows(["品名", "产地", "价格"], [["龙井", "杭州", "120"], ["毛峰", "黄山", "90"]])
@@ -24,7 +24,7 @@ TEAS = Table.from_rows(["品名", "产地", "价格"], [["龙井", "杭州", "12
 
 @pytest.fixture(scope="module")
 def reader(pretrained):
-    return Reader.load(pretrained)
+    return InferenceModel.load(pretrained)
 
 
 @pytest.mark.parametrize("frozen", [0, 1, 2])

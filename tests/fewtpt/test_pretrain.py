@@ -9,15 +9,15 @@ from safetensors.torch import load_file
 
 from fewtab.corpus import store
 from fewtab.corpus.record import Record
-from fewtab.encoding.settings import EncodingSettings
 from fewtab.fewtpt.adaptation import adapt
+from fewtab.fewtpt.encoding.settings import EncodingSettings
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.pretrain import pretrain
-from fewtab.fewtpt.reader import Reader
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtpt.stream import RecordStream
-from fewtab.fewtud.example import Example, TaskName
+from fewtab.nn import hardware
+from fewtab.problems.example import Example, TaskName
 from fewtab.tables.table import Table
-from fewtab.training import hardware
 
 
 def run(corpus, folder, settings):
@@ -78,7 +78,7 @@ def test_the_papers_model_learns_its_objectives_and_then_every_task(corpus, tiny
         task: [Example(table, "" if task == "classification" else "毛峰", label)] for task, label in labels.items()
     }
     full = AdaptSettings(frozen_layers=0, min_steps=40, max_steps=40, batch_size=5, learning_rate=0.02)
-    reader = adapt(Reader.load(tmp_path / "model"), support, ["茶", "酒"], full, 0)
+    reader = adapt(InferenceModel.load(tmp_path / "model"), support, ["茶", "酒"], full, 0)
     assert {task: reader.predict(task, examples)[0].label for task, examples in support.items()} == labels
 
 
@@ -119,7 +119,9 @@ def test_bf16_gives_nearly_the_losses_of_fp32(corpus, tiny, tmp_path, monkeypatc
     _, rounded = run(corpus, tmp_path / "bf16", replace(settings, bf16=True))
     assert rounded[3] != exact[3]
     assert rounded[3]["loss"] == pytest.approx(exact[3]["loss"], rel=0.03)
-    reader = adapt(Reader.load(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0)
+    reader = adapt(
+        InferenceModel.load(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0
+    )
     for task in get_args(TaskName):
         (prediction,) = reader.predict(task, [Example(Table.from_rows(["茶"], [["龙井"]]), "茶")])
         assert 0 <= prediction.confidence <= 1

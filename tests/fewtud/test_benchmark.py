@@ -11,13 +11,13 @@ from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
 from fewtab.fewtud.candidates import with_negatives
 from fewtab.fewtud.domain_set import domain_set
-from fewtab.fewtud.example import Example
 from fewtab.fewtud.leaks import index_of, without_leaks
 from fewtab.fewtud.sampling import spread_sample
-from fewtab.fewtud.scoring import Exam
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.fewtud.tasks import TASKS
-from fewtab.sources import content_hash
+from fewtab.hashing import content_hash
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example
+from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
 
@@ -102,14 +102,14 @@ def test_the_domain_set_queries_only_tables_that_the_corpus_never_shows(sample, 
 
 @pytest.mark.parametrize("name", TASKS)
 def test_a_model_sees_no_label(sample, name):
-    questions = Exam(name, sample[name].query).questions
+    questions = EvalSet(name, sample[name].query).questions
     assert {(question.label, question.origin) for question in questions} == {(None, "people")}
 
 
 def test_a_table_in_both_lists_of_a_question_is_scored_once(sample):
     query = sample["selection"].query
     pairs = {(example.table, example.query_id.removesuffix("/bm25")) for example in query}
-    assert len(Exam("selection", query).questions) == len(pairs) < len(query)
+    assert len(EvalSet("selection", query).questions) == len(pairs) < len(query)
 
 
 def test_an_unknown_set_or_folder_is_named(sample, tmp_path):

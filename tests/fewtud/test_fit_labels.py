@@ -1,7 +1,7 @@
 from random import Random
 
 from fewtab.fewtpt.fit import training_labels
-from fewtab.fewtud.generation.reminders import ask_which
+from fewtab.synthesis.replay import ask_which
 from fewtab.tables.table import Table
 
 

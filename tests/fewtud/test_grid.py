@@ -10,15 +10,15 @@ import pytest
 from fewtab.baselines.lexical import LexicalLearner
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
-from fewtab.fewtud.example import Example, Prediction
-from fewtab.fewtud.examples_file import prediction_record, read_examples
 from fewtab.fewtud.grid import Result, collect, execute, plan
 from fewtab.fewtud.mistakes import worst_mistakes
-from fewtab.fewtud.own_learner import import_learner
-from fewtab.fewtud.report import errors_page, results_table, write_report
-from fewtab.fewtud.scoring import Exam
 from fewtab.fewtud.settings import GridSettings
-from fewtab.fewtud.tasks import TASKS
+from fewtab.fewtud.user_learner import import_learner
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example, Prediction
+from fewtab.problems.examples_file import prediction_record, read_examples
+from fewtab.problems.scoring import EvalSet
+from fewtab.reports.grid import errors_page, results_table, write_report
 from fewtab.tables.table import Table
 
 # It notes each fit, and is killed in the middle of the one that its last argument counts to.
@@ -26,7 +26,7 @@ GRID = """
 import os, random, signal, sys
 from pathlib import Path
 from fewtab.fewtud.benchmark import Benchmark
-from fewtab.fewtud.example import Prediction
+from fewtab.problems.example import Prediction
 from fewtab.fewtud.grid import execute, plan
 from fewtab.fewtud.settings import GridSettings
 
@@ -155,8 +155,8 @@ def test_exported_draws_score_as_they_do_in_the_grid(sample, tmp_path, capsys, t
     (tmp_path / "p.jsonl").write_text("\n".join(lines))
     capsys.readouterr()
     assert main(["draws", "score", task, str(tmp_path / "p.jsonl"), "--json", *benchmark]) == 0
-    exam = Exam(task, sample[task].query)
-    assert {m: s["mean"] for m, s in json.loads(capsys.readouterr().out).items()} == exam.score(exam.sit(predictor))
+    exam = EvalSet(task, sample[task].query)
+    assert {m: s["mean"] for m, s in json.loads(capsys.readouterr().out).items()} == exam.score(exam.predict(predictor))
 
     (tmp_path / "p.jsonl").write_text("\n".join(lines[1:]))
     assert main(["draws", "score", task, str(tmp_path / "p.jsonl"), *benchmark]) == 1

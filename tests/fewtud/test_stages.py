@@ -15,11 +15,11 @@ from fewtab.corpus.store import write_corpus
 from fewtab.datasets.set_files import read_set
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
-from fewtab.fewtud.example import Example
-from fewtab.fewtud.examples_file import write_examples
 from fewtab.fewtud.grid import read_results
-from fewtab.fewtud.report import results_table
-from fewtab.params import parse_params
+from fewtab.pipeline.params import parse_params
+from fewtab.problems.example import Example
+from fewtab.problems.examples_file import write_examples
+from fewtab.reports.grid import results_table
 from flows.datasets import datasets
 from flows.fewtud import fewtud
 from flows.grid import grid
@@ -28,7 +28,7 @@ from tasks.cluster import task_runner
 from tasks.fewtud import validate_benchmark
 
 FIRST_CELL = """
-from fewtab.fewtud.example import Prediction
+from fewtab.problems.example import Prediction
 
 class FirstCell:
     def fit(self, task, support, labels, seed):

@@ -7,19 +7,19 @@ import pytest
 import torch
 
 from fewtab.baselines.filling.rules import copy_beside_header
-from fewtab.datasets.fill_example import FillExample
+from fewtab.datasets.fill.store import read_split
 from fewtab.errors import FewtabError
 from fewtab.mucef.copier.memory import Memory
 from fewtab.mucef.copier.reformatting import respellings, style_of, values_in
 from fewtab.mucef.copier.rounds import TEXT_TOKENS, rounds
-from fewtab.mucef.data.store import read_split
 from fewtab.mucef.fit import fit_mucef, guesses
-from fewtab.mucef.metrics import exact_match
 from fewtab.mucef.model import Checkpoint, MuCeF, architecture_named
-from fewtab.mucef.report import evaluate
 from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.thesis import Thesis
 from fewtab.mucef.training import train_network
+from fewtab.problems.fill import FillExample
+from fewtab.problems.fill_metrics import exact_match
+from fewtab.reports.fill import evaluate
 from fewtab.tables.table import Table
 
 
@@ -199,7 +199,7 @@ def test_the_thesis_model_learns_a_chain_longer_than_three_and_survives_saving(t
 
 @pytest.mark.parametrize("architecture", ["copier", "thesis"])
 def test_both_models_train_and_fill_in_bf16(architecture, fill_data, tiny_backbone, monkeypatch):
-    monkeypatch.setattr("fewtab.training.hardware.has_bf16", lambda kind: True)
+    monkeypatch.setattr("fewtab.nn.hardware.has_bf16", lambda kind: True)
     examples = read_split(fill_data, "corpus", "dev")[:2]
     network = architecture_named(architecture).start(str(tiny_backbone), 1, "zh", examples)
     assert train_network(network, examples, EnglishSettings(steps=2), MucefSettings())["loss"] > 0

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from fewtab.corpus.store import read_corpus
+from fewtab.datasets.fill.store import read_fill_sets
 from fewtab.datasets.store import read_sets
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.grid import read_results
-from fewtab.mucef.data.store import read_fill_sets
 from tests.release.calls import verb_results
 
 V1 = Path(__file__).parent / "v1"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from fewtab.tables.headers import infer
-from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Position, Table
+from fewtab.tables.text import alphanumeric
 from fewtab.tables.values import cell_type, find_values
 
 _MEAN = "平均|均值|average|mean"
@@ -24,15 +24,15 @@ _TOTAL_LINE = {_MEAN: re.compile(f"{_MEAN}|均"), _SUM: re.compile(f"{_SUM}|小�
 
 def _shares(question: str, cell: str) -> bool:
     """Whether the question has a good half of the cell."""
-    key = squeeze(re.sub(r"[(（].*?[)）]", "", cell[:60]))
+    key = alphanumeric(re.sub(r"[(（].*?[)）]", "", cell[:60]))
     pairs = [key[at : at + 2] for at in range(len(key) - 1)] or [key]
     return bool(key) and 2 * sum(pair in question for pair in pairs) >= len(pairs)
 
 
 def _names_another(said: str, own: Iterable[str], cells: Iterable[str]) -> bool:
     """Whether the text starts to name one of the cells, with words that none of `own` has."""
-    known = " ".join(map(squeeze, own))
-    keys = (squeeze(cell[:30]) for cell in cells if cell_type(cell) == "text")
+    known = " ".join(map(alphanumeric, own))
+    keys = (alphanumeric(cell[:30]) for cell in cells if cell_type(cell) == "text")
     return any(len(key) > 1 and key[:2] in said and key[:2] not in known for key in keys)
 
 
@@ -41,7 +41,7 @@ def needs_arithmetic(table: Table, question: str, answer: Position) -> bool:
     row, column = table.header_rows + answer[0], answer[1]
     above = [cells[column] for cells in table.grid[: table.header_rows or row][-60:]]  # with no header, any may be one
     beside = [cell for at, cell in enumerate(table.grid[row][:60]) if at != column]
-    rest, letters = question.lower(), squeeze(question)
+    rest, letters = question.lower(), alphanumeric(question)
     for cell in sorted({*above, *beside}, key=lambda cell: (-len(cell), cell)):  # 总部 and 平均气温 ask for nothing
         rest = rest.replace(cell.lower(), "□") if len(cell) > 1 and cell not in ("合计", "总计", "平均") else rest
     if _DIFFERENCE.search(rest):
@@ -59,7 +59,7 @@ def needs_arithmetic(table: Table, question: str, answer: Position) -> bool:
     if len(table.rows) == 1:
         return False
     leading = {cell for cells in table.rows for cell in cells[:3]}
-    if any(_TOTAL_LINE[operation or _SUM].search(squeeze(cell)) for cell in beside[:3]):
+    if any(_TOTAL_LINE[operation or _SUM].search(alphanumeric(cell)) for cell in beside[:3]):
         return bool(_CONDITION.search(rest)) or _names_another(rest, [*above, *beside, table.title], leading)
     if not find_values(value := table.grid[row][column]) and cell_type(value) == "text":
         return counts or bool(re.search("多少|几|how much", rest))

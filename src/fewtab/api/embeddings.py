@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from fewtab.fewtpt.reader import Reader
-from fewtab.fewtpt.reading import Reading
+from fewtab.fewtpt.inference import InferenceModel
+from fewtab.fewtpt.output import ModelOutput
 from fewtab.tables.table import Table
 
 
@@ -16,7 +16,7 @@ class Embeddings(NamedTuple):
     columns: np.ndarray  # [columns, width]
 
 
-def embed(reader: Reader, table: Table, text: str) -> Embeddings:
+def embed(reader: InferenceModel, table: Table, text: str) -> Embeddings:
     """A table too large to read at once is read in blocks, each under its header, and their vectors are averaged."""
     settings, above, height = reader.model.settings, table.header_rows, len(table.rows)
     most = settings.encoding.max_cells if settings.encoding.layout == "separate" else 8
@@ -39,5 +39,5 @@ def embed(reader: Reader, table: Table, text: str) -> Embeddings:
     return Embeddings(columns.mean(0), rows / row_counts.clip(1), columns)
 
 
-def _lines(reading: Reading) -> torch.Tensor:
+def _lines(reading: ModelOutput) -> torch.Tensor:
     return torch.cat([reading.rows, reading.columns])[None]

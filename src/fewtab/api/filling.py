@@ -7,10 +7,10 @@ from statistics import fmean
 from typing import Any
 
 from fewtab.artifacts import write_json
-from fewtab.datasets.fill_example import FillExample
 from fewtab.errors import FewtabError
-from fewtab.fewtud.examples_file import cell_names, parse_lines, table_reader
 from fewtab.mucef.filler import Filled
+from fewtab.problems.examples_file import cell_names, parse_lines, table_reader
+from fewtab.problems.fill import FillExample
 from fewtab.tables.editing import Edit, write_filled
 from fewtab.tables.editing.edit import as_number
 from fewtab.tables.files import from_json

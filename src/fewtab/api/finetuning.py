@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from fewtab.api.folders import PARTS
-from fewtab.api.tasks import Record, Solver
+from fewtab.api.tasks import Record, TaskModel
 from fewtab.artifacts import atomic, write_json
 from fewtab.errors import FewtabError
 
@@ -30,7 +30,7 @@ def _results() -> list[set[str]]:
     return [set(), {REPORT, *PARTS.values()}, *({REPORT, part} for part in PARTS.values())]
 
 
-def _groups(solver: Solver, examples: Sequence[Any]) -> tuple[str, list[list[int]]]:
+def _groups(solver: TaskModel, examples: Sequence[Any]) -> tuple[str, list[list[int]]]:
     """By table; or by text, when there are too few tables for that."""
     for unit, keys in (("table", solver.tables(examples)), ("text", [example.text for example in examples])):
         groups = defaultdict(list)
@@ -49,7 +49,7 @@ def _folds(groups: list[list[int]]) -> list[list[int]]:
 
 
 def _with_interval(
-    solver: Solver, examples: Sequence[Any], predictions: Sequence[Any], groups: list[list[int]]
+    solver: TaskModel, examples: Sequence[Any], predictions: Sequence[Any], groups: list[list[int]]
 ) -> Record:
     """The score, and its 95% interval by resampling whole groups."""
     rng, score = Random(0), solver.sampler(examples, predictions)
@@ -58,7 +58,7 @@ def _with_interval(
     return {"score": score(groups), "low": float(low), "high": float(high)}
 
 
-def finetune(start: Solver, task: str, path: Path, models: Mapping[str, Path], out: Path) -> Record:
+def finetune(start: TaskModel, task: str, path: Path, models: Mapping[str, Path], out: Path) -> Record:
     """`out` gets the better of the two models, and a copy of the other kind of model if `models` has it."""
     check_folder(out)
     examples = start.read(path, labelled=True)

@@ -12,11 +12,11 @@ from tqdm import tqdm
 
 from fewtab import paths
 from fewtab.errors import FewtabError
-from fewtab.fewtud.bm25 import BM25, table_terms
-from fewtab.sources import files_under, json_hash
+from fewtab.hashing import files_under, json_hash
+from fewtab.retrieval.bm25 import BM25, table_terms
 from fewtab.tables.arrow import from_row, to_columns
 from fewtab.tables.files import SUFFIXES, read_tables
-from fewtab.tables.places import Places
+from fewtab.tables.source_map import SourceMap
 from fewtab.tables.table import Table
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def _stored(table: Table) -> str:
 def _restored(content: str, file: Path) -> Table:
     fields = json.loads(content)
     moved = {tuple(place): tuple(actual) for place, actual in fields["places"]["moved"]}
-    return replace(from_row(fields), places=Places(**fields["places"] | {"moved": moved, "file": str(file)}))
+    return replace(from_row(fields), places=SourceMap(**fields["places"] | {"moved": moved, "file": str(file)}))
 
 
 class FolderIndex:

@@ -15,15 +15,15 @@ from fewtab.api.filling import fill_record, filled_frame, missing_cells, write_r
 from fewtab.api.finetuning import finetune
 from fewtab.api.folders import find_models
 from fewtab.api.index import FolderIndex
-from fewtab.api.tasks import Filling, Record, Solver, Understanding, known_task
+from fewtab.api.tasks import Filling, Record, TaskModel, Understanding, known_task
 from fewtab.artifacts import read_json
-from fewtab.datasets.fill_example import FillExample
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtud.candidates import CANDIDATES
-from fewtab.fewtud.example import Example, TaskName
-from fewtab.fewtud.examples_file import parse_example
 from fewtab.mucef.model import MuCeF
+from fewtab.problems.example import Example, TaskName
+from fewtab.problems.examples_file import parse_example
+from fewtab.problems.fill import FillExample
 from fewtab.tables.editing import check_destination, fillable
 from fewtab.tables.files import from_frame, from_json, read_table
 from fewtab.tables.table import Table
@@ -64,8 +64,8 @@ class Model:
         return {kind: read_json(place / "manifest.json").get("card", {}) for kind, place in self.models.items()}
 
     @cached_property
-    def reader(self) -> Reader:
-        return Reader.load(self._place("FewTPT"))
+    def reader(self) -> InferenceModel:
+        return InferenceModel.load(self._place("FewTPT"))
 
     @cached_property
     def filler(self) -> MuCeF:
@@ -119,7 +119,7 @@ class Model:
             table = example.table
             assert table.places
             record = {"file": table.places.file, "sheet": table.places.sheet or None, "title": table.title}
-            warning = self._solver("selection").foreign(example)
+            warning = self._solver("selection").check_language(example)
             records.append(
                 record | {"score": score, "confidence": round(share, 6)} | ({"warning": warning} if warning else {})
             )
@@ -142,7 +142,7 @@ class Model:
         if not isinstance(text, str) or not text.strip():
             raise FewtabError("the text is empty")
         example = FillExample(read, tuple(fillable(read) if read.places else missing_cells(read, table)), text)
-        if why := self._solver("fill").foreign(example):
+        if why := self._solver("fill").check_language(example):
             raise FewtabError(why)
         least = self.filler.checkpoint_for(example).threshold if threshold is None else threshold
         record = fill_record(example, self.filler.fill([example])[0], least)
@@ -190,7 +190,7 @@ class Model:
             )
         return self.models[kind]
 
-    def _solver(self, task: str) -> Solver:
+    def _solver(self, task: str) -> TaskModel:
         return Filling(self.filler) if known_task(task) == "fill" else Understanding(self.reader, cast(TaskName, task))
 
     def _example(self, task: TaskName, table: Any, text: str, sheet: str | None) -> Example:
@@ -199,18 +199,18 @@ class Model:
         )
         if not example.table.rows and task == "qa":
             raise FewtabError("the table has no rows below its header")
-        if why := self._solver(task).foreign(example):
+        if why := self._solver(task).check_language(example):
             raise FewtabError(why)
         return example
 
     def _answers(self, examples: Sequence[Example]) -> list[Record]:
         solver, records = self._solver("qa"), []
         for example, answer in zip(examples, solver.predict(examples), strict=True):
-            if why := solver.foreign(example):
+            if why := solver.check_language(example):
                 records.append(_no_answer(why))
             elif example.table.rows and needs_arithmetic(example.table, example.text, answer.label):
                 records.append(_no_answer("the question needs arithmetic over several cells"))
-            elif answer.score < self.reader.least_answerable:
+            elif answer.score < self.reader.no_answer_threshold:
                 records.append(_no_answer("the table does not hold it"))
             else:
                 records.append(solver.record(example, answer))
@@ -231,7 +231,7 @@ class Model:
         return [(examples[at], float(scores[at]), float(shares[at])) for at in np.argsort(-scores, kind="stable")[:top]]
 
     def _ask_folder(self, folder: Path, question: str) -> Record:
-        if why := self._solver("qa").foreign(Example(Table(()), question)):
+        if why := self._solver("qa").check_language(Example(Table(()), question)):
             raise FewtabError(why)
         ranked = self._ranked(folder, question, _ASKED_TABLES)
         answers = self._answers([example for example, _, _ in ranked])

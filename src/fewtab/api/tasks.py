@@ -14,27 +14,27 @@ from fewtab.api.filling import Record, fill_record, parse_fill_example, read_fil
 from fewtab.datasets.dataset import tables_of
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.adaptation import adapt
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.fewtud.example import Prediction, TaskName
-from fewtab.fewtud.examples_file import parse_example, prediction_record, read_examples
-from fewtab.fewtud.metrics import percent
-from fewtab.fewtud.scoring import Exam
-from fewtab.fewtud.tasks import TASKS
-from fewtab.fewtud.tasks.base import name_set
-from fewtab.mucef import metrics
 from fewtab.mucef.fit import guesses, outcomes
 from fewtab.mucef.model import MuCeF
 from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
+from fewtab.nn.calibration import IDENTITY, refit_scaling
+from fewtab.problems import TASKS
+from fewtab.problems import fill_metrics as metrics
+from fewtab.problems.base import name_set
+from fewtab.problems.example import Prediction, TaskName
+from fewtab.problems.examples_file import parse_example, prediction_record, read_examples
+from fewtab.problems.metrics import percent
+from fewtab.problems.scoring import EvalSet
 from fewtab.tables.language import NAMES, language_of, main_languages
-from fewtab.training.calibration import IDENTITY, refit_scaling
 
 TASK_NAMES = (*TASKS, "fill")
 type Sampler = Callable[[Sequence[Sequence[int]]], float]  # takes groups of examples by index; a group may recur
 
 
-class Solver(ABC):
+class TaskModel(ABC):
     """One model at one task."""
 
     kind: str  # the model's name
@@ -80,7 +80,7 @@ class Solver(ABC):
     def languages(self) -> list[str]:
         return self.model.card.get("languages") or ["zh"]
 
-    def foreign(self, example: Any) -> str:
+    def check_language(self, example: Any) -> str:
         """Says so if the example is in a language that the model was not trained for."""
         language = language_of(said(example))
         if language is None or language in self.languages:
@@ -92,7 +92,7 @@ class Solver(ABC):
         records = map(self.record, examples, self.predict(examples))
         return [
             own | {"warning": why} if why else own
-            for own, why in zip(records, map(self.foreign, examples), strict=True)
+            for own, why in zip(records, map(self.check_language, examples), strict=True)
         ]
 
 
@@ -101,10 +101,10 @@ def said(example: Any) -> str:
     return example.text or " ".join(cell[:50] for row in example.table.grid[:3] for cell in row[:20])
 
 
-class Understanding(Solver):
+class Understanding(TaskModel):
     kind = "FewTPT"
 
-    def __init__(self, model: Reader, task: TaskName) -> None:
+    def __init__(self, model: InferenceModel, task: TaskName) -> None:
         self.model, self.task, self.metric = model, task, TASKS[task].headline_metric
 
     def read(self, path: Path, labelled: bool) -> list[Any]:
@@ -119,7 +119,7 @@ class Understanding(Solver):
     def sit(self, examples: Sequence[Any]) -> list[Any]:
         if self.task == "classification" and not self.model.model.classification.labels:
             return [Prediction((), 0.0)] * len(examples)
-        return Exam(self.task, examples).sit(partial(self.model.predict, self.task))
+        return EvalSet(self.task, examples).predict(partial(self.model.predict, self.task))
 
     def record(self, example: Any, prediction: Any) -> Record:
         return prediction_record(self.task, example, prediction)
@@ -157,7 +157,7 @@ class Understanding(Solver):
         labels = sorted({label for example in everything for label in name_set(example.label)})
         self.model.encoder.remember(max(2048, 4 * len(everything)))
         reader = adapt(self.model, {self.task: support}, labels, AdaptSettings(), seed=0)
-        reader.least_answerable = self.model.least_answerable
+        reader.no_answer_threshold = self.model.no_answer_threshold
         reader.calibration = self.model.calibration | ({self.task: IDENTITY} if self.task == "classification" else {})
         reader.card["languages"] = sorted({*self.languages, *main_languages(map(said, everything))})
         return type(self)(reader, self.task)
@@ -168,7 +168,7 @@ class Understanding(Solver):
         self.model.calibration[self.task] = refit_scaling(before, [one.confidence for one in predictions], correct)
 
 
-class Filling(Solver):
+class Filling(TaskModel):
     kind, metric = "MuCeF", "exact_match"
 
     def __init__(self, model: MuCeF) -> None:

@@ -6,18 +6,18 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from fewtab.backbone.bert import BertShape
-from fewtab.backbone.published import load_bert
-from fewtab.encoding.batch import Batch
-from fewtab.encoding.encoder import Encoder
-from fewtab.encoding.layouts import Layout, Tokens
-from fewtab.encoding.rarity import Rarity
-from fewtab.encoding.vocabulary import Vocabulary
-from fewtab.fewtpt.reader import Reader
-from fewtab.fewtpt.reading import Reading, gather, line_means, mean_of
+from fewtab.fewtpt.encoding.batch import Batch
+from fewtab.fewtpt.encoding.encoder import Encoder
+from fewtab.fewtpt.encoding.layouts import Layout, Tokens
+from fewtab.fewtpt.inference import InferenceModel
+from fewtab.fewtpt.output import ModelOutput, gather, line_means, mean_of
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.table_model import TableModel
-from fewtab.training.hardware import device
+from fewtab.nn.bert import BertShape
+from fewtab.nn.hardware import device
+from fewtab.nn.published import load_bert
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.retrieval.idf import IDF
 
 
 class FlatEncoder(Encoder):
@@ -40,11 +40,11 @@ class FlatBert(TableModel):
         super().__init__(settings, shape)
         self.add_heads()
 
-    def forward(self, batch: Batch) -> Reading:
+    def forward(self, batch: Batch) -> ModelOutput:
         tokens, spans = self.read_spans(batch)
         nodes = gather(spans, batch.node_spans)
         cells = gather(nodes, batch.cell_nodes)
-        return Reading(
+        return ModelOutput(
             batch=batch,
             tokens=tokens,
             spans=spans,
@@ -59,13 +59,15 @@ class FlatBert(TableModel):
 
 def flat_reader(
     settings: ModelSettings, shape: BertShape, weights: Mapping[str, torch.Tensor], tokenizer: Tokenizer
-) -> Reader:
+) -> InferenceModel:
     """With new heads over the weights of transformers' BertModel."""
     model = FlatBert(settings, shape)
     model.backbone.start_from(weights)
-    return Reader(model.to(device()).eval(), FlatEncoder(settings.encoding, Vocabulary(tokenizer), Rarity.among([])))
+    return InferenceModel(
+        model.to(device()).eval(), FlatEncoder(settings.encoding, Vocabulary(tokenizer), IDF.among([]))
+    )
 
 
-def load_flat_bert(settings: ModelSettings) -> Reader:
+def load_flat_bert(settings: ModelSettings) -> InferenceModel:
     bert, tokenizer = load_bert(settings.backbone, settings.layers)
     return flat_reader(settings, BertShape.of(bert.config), bert.bert.state_dict(), tokenizer)

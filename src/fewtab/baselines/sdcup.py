@@ -6,13 +6,13 @@ from pickle import UnpicklingError
 
 import torch
 
-from fewtab.backbone.bert import BertShape
-from fewtab.backbone.published import load_bert
 from fewtab.baselines.flat import flat_reader
-from fewtab.encoding.layouts import MAX_TOKENS
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import ModelSettings
+from fewtab.nn.bert import BertShape
+from fewtab.nn.published import load_bert
 
 _EPS = 1e-6
 # transformers' names, and UER's.
@@ -64,7 +64,7 @@ def read_uer(path: Path, layers: int) -> dict[str, torch.Tensor]:
     return weights
 
 
-def load_sdcup(path: Path, settings: ModelSettings) -> Reader:
+def load_sdcup(path: Path, settings: ModelSettings) -> InferenceModel:
     """The file has neither a vocabulary nor the size of an attention head, so those are the backbone's."""
     weights = read_uer(path, settings.layers)
     bert, tokenizer = load_bert(settings.backbone, 1)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from fewtab import paths
+from fewtab.authoring.settings import WRITER, DraftSettings, WriterSettings
 from fewtab.errors import FewtabError
-from fewtab.fewtud.authoring.settings import WRITER, DraftSettings, WriterSettings
 
 _DEFAULT = "default: %(default)s"
 
@@ -57,14 +57,14 @@ def _settings[Section: (DraftSettings, WriterSettings)](
 
 def _train(arguments: argparse.Namespace) -> None:
     settings = _settings(WriterSettings, arguments)
-    from fewtab.fewtud.authoring.writer import train_writer
+    from fewtab.authoring.writer import train_writer
 
     results = train_writer(arguments.files, arguments.out, settings)
     print(f"{arguments.out}: dev loss {results['dev_loss_before']:.2f} before, {results['dev_loss']:.2f} after")
 
 
 def _draft(arguments: argparse.Namespace) -> None:
-    from fewtab.fewtud.authoring.review import RETURNED, SHEET, draft
+    from fewtab.authoring.review import RETURNED, SHEET, draft
 
     folder = arguments.folder
     counts = draft(arguments.corpus, folder, _settings(DraftSettings, arguments), arguments.writer)
@@ -73,7 +73,7 @@ def _draft(arguments: argparse.Namespace) -> None:
 
 
 def _collect(arguments: argparse.Namespace) -> None:
-    from fewtab.fewtud.authoring.review import EXAMPLES, OUTCOMES, collect
+    from fewtab.authoring.review import EXAMPLES, OUTCOMES, collect
 
     report = collect(arguments.folder, arguments.sheets)
     if arguments.json:

@@ -26,7 +26,7 @@ def register(commands: argparse._SubParsersAction) -> None:
 def init(arguments: argparse.Namespace) -> None:
     from shlex import quote
 
-    from fewtab.workspace.template import create_workspace
+    from fewtab.pipeline.template import create_workspace
 
     create_workspace(arguments.folder, arguments.preset, arguments.data)
     print(f"Created a workspace with the {arguments.preset} preset. Look over its params.yaml, then:\n")
@@ -34,24 +34,24 @@ def init(arguments: argparse.Namespace) -> None:
 
 
 def params(arguments: argparse.Namespace) -> None:
-    from fewtab.params import load_params
-    from fewtab.workspace.template import render_params
+    from fewtab.pipeline.params import load_params
+    from fewtab.pipeline.template import render_params
 
     print(render_params(load_params()), end="")
 
 
 def up(arguments: argparse.Namespace) -> None:
-    from fewtab.workspace.up import up
+    from fewtab.pipeline.up import up
 
     up(arguments.mlflow_port)
 
 
 def stage(arguments: argparse.Namespace) -> None:
     if arguments.name == "check":
-        from fewtab.workspace.stamps import write_stamps
+        from fewtab.pipeline.stamps import write_stamps
 
         write_stamps()
     else:
-        from fewtab.workspace.stage import run_stage
+        from fewtab.pipeline.stage import run_stage
 
         run_stage(arguments.name)

@@ -9,19 +9,19 @@ from itertools import chain
 
 from xxhash import xxh3_64_intdigest
 
-from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
+from fewtab.tables.text import alphanumeric
 
 type Fingerprint = frozenset[int]
 
 _SEPARATOR = "\ua66e"  # a letter, so that it outlives `squeeze`, and one that no living language uses
-_squeeze = lru_cache(maxsize=2)(squeeze)  # a table is fingerprinted, then aligned
+_squeeze = lru_cache(maxsize=2)(alphanumeric)  # a table is fingerprinted, then aligned
 
 
 def squeeze_all(texts: Sequence[str]) -> list[str]:
     """`squeeze` of each text, several times faster than one by one."""
     squeezed = _squeeze(_SEPARATOR.join(texts)).split(_SEPARATOR)
-    return squeezed if len(squeezed) == len(texts) else [squeeze(text) for text in texts]
+    return squeezed if len(squeezed) == len(texts) else [alphanumeric(text) for text in texts]
 
 
 def fingerprint_of_cells(cells: Iterable[str]) -> Fingerprint:

@@ -10,8 +10,8 @@ from fewtab.artifacts import atomic, read_manifest, write_manifest
 from fewtab.corpus.fingerprints import Fingerprint, TableIndex, fingerprint, fingerprint_of_cells
 from fewtab.corpus.infobox import Infobox
 from fewtab.datasets.dataset import plain_name
-from fewtab.tables.matching import squeeze
 from fewtab.tables.table import Table
+from fewtab.tables.text import alphanumeric
 
 FORMAT, VERSION = "holdout", 1
 
@@ -29,7 +29,7 @@ def write_holdout(folder: Path, tables: Iterable[Table], entities: Iterable[str]
 
 
 def _name_key(name: str) -> str:
-    return squeeze(plain_name(name))
+    return alphanumeric(plain_name(name))
 
 
 class Holdout:

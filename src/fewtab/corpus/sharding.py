@@ -21,7 +21,7 @@ from fewtab.corpus.drops import Drops
 from fewtab.corpus.extraction import extract_document
 from fewtab.corpus.settings import ExtractSettings
 from fewtab.errors import FewtabError
-from fewtab.sources import code_hash, file_hash
+from fewtab.hashing import code_hash, file_hash
 
 FORMAT, VERSION = "extraction", 1
 _LIBRARIES = ("selectolax", "rjieba", "w3lib", "chardet", "openpyxl", "pyarrow")

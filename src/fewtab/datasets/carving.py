@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from fewtab.datasets.dataset import LabelledSet
-from fewtab.datasets.example import Example
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 LARGEST_DEV_SHARE = 0.25  # of the training tables, however few examples that makes

@@ -19,7 +19,7 @@ _FOLDER_ENDINGS = ("", ".tar.xz", ".tar.gz")
 
 
 @dataclass(frozen=True)
-class Copy:
+class LocalDataset:
     """Files are asked for by their upstream path; leading folders of it may be missing from the copy."""
 
     root: Path
@@ -65,12 +65,12 @@ class Copy:
         return pinned == (folder_hash(self.folder(path)) if path.endswith("/") else sha256(self.read(path)))
 
 
-def find_copy(folder: Path, upstream: Upstream) -> Copy:
+def find_copy(folder: Path, upstream: Upstream) -> LocalDataset:
     """The dataset's folder below `folder`, under our name for it or as `git clone` names it."""
     owner, cloned = upstream.repository.split("/")
     for name in (f"zh/{upstream.name}", f"en/{upstream.name}", upstream.name, cloned, owner):
         if (folder / name).is_dir():
-            return Copy(folder / name)
+            return LocalDataset(folder / name)
     raise FewtabError(f"{folder}: it has no folder {upstream.name}; add it, or take its name out of params.yaml")
 
 

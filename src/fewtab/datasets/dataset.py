@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fewtab.datasets.example import Example, TaskName
+from fewtab.problems.example import Example, TaskName
 from fewtab.tables.table import Table
 
 type Split = Literal["train", "dev", "query"]

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from fewtab import paths
 from fewtab.artifacts import atomic
-from fewtab.datasets.copies import Copy, archived_folder, folder_hash, sha256
+from fewtab.datasets.copies import LocalDataset, archived_folder, folder_hash, sha256
 from fewtab.datasets.upstream import Upstream
 from fewtab.errors import FewtabError
 
@@ -22,9 +22,9 @@ def default_cache() -> Path:
     return paths.cache() / "datasets"
 
 
-def download(upstream: Upstream, cache: Path, host: str) -> Copy:
+def download(upstream: Upstream, cache: Path, host: str) -> LocalDataset:
     """Fetch whatever the cache lacks or has damaged."""
-    copy = Copy(cache / upstream.name)
+    copy = LocalDataset(cache / upstream.name)
     repository = f"{host.rstrip('/')}/{upstream.repository}"
     for path, pinned in upstream.hashes.items():
         if copy.matches(path, pinned):

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from fewtab.artifacts import atomic
-from fewtab.datasets.copies import Copy, find_copy, sha256
+from fewtab.datasets.copies import LocalDataset, find_copy, sha256
 from fewtab.datasets.download import default_cache, download, fetch
 from fewtab.datasets.loading import reading
 from fewtab.datasets.readers import fetaqa, totto
@@ -33,9 +33,9 @@ def load_fill_source(name: FillSource, settings: DatasetSettings) -> totto.Share
         return _READERS[name](copy)
 
 
-def download_totto(cache: Path, url: str = TOTTO_URL) -> Copy:
+def download_totto(cache: Path, url: str = TOTTO_URL) -> LocalDataset:
     """Its authors publish no hash, so the archive's own checksums are all that is tested."""
-    copy = Copy(cache / "totto")
+    copy = LocalDataset(cache / "totto")
     if not copy.find("totto_data.zip"):
         with atomic(copy.root / "totto_data.zip") as partial:
             fetch(url, partial)
@@ -45,9 +45,9 @@ def download_totto(cache: Path, url: str = TOTTO_URL) -> Copy:
     return copy
 
 
-def download_linearised(upstream: Upstream, cache: Path, host: str) -> Copy:
+def download_linearised(upstream: Upstream, cache: Path, host: str) -> LocalDataset:
     """The pins are of the lines that are used, which come from one archive."""
-    copy = Copy(cache / upstream.name)
+    copy = LocalDataset(cache / upstream.name)
     if wanted := {name: pinned for name, pinned in upstream.hashes.items() if not copy.matches(name, pinned)}:
         url = f"{host.rstrip('/')}/{upstream.repository}/raw/{upstream.commit}/{TOTTO_ARCHIVE}"
         with atomic(copy.root / TOTTO_ARCHIVE) as partial:

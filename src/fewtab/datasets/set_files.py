@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from fewtab.artifacts import read_json, write_json
 from fewtab.datasets.dataset import SPLITS, LabelledSet, tables_of
-from fewtab.datasets.example import Example
+from fewtab.problems.example import Example
 from fewtab.tables.arrow import TABLE_FIELDS, from_row, to_columns
 
 FACTS = ("name", "task", "source", "labels", "own")

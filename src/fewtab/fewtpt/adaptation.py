@@ -12,17 +12,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from fewtab.backbone.bert import set_dropout
-from fewtab.encoding.batch import Batch, collate
 from fewtab.fewtpt.classifier import ClassificationHead, name_table
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.encoding.batch import Batch, collate
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtpt.supervision import Labelled, Targets, collate_targets, head_losses
 from fewtab.fewtpt.table_model import TableModel
-from fewtab.fewtud.bm25 import BM25, by_text
-from fewtab.fewtud.example import Example, TaskName
-from fewtab.training.hardware import device
-from fewtab.training.loop import Log, Schedule, train
+from fewtab.nn.bert import set_dropout
+from fewtab.nn.hardware import device
+from fewtab.nn.loop import Log, Schedule, train
+from fewtab.problems.example import Example, TaskName
+from fewtab.retrieval.bm25 import BM25, by_text
 
 type Case = Sequence[Example]  # examples that are only of use in one batch: a question's candidate tables
 _HARD_NEGATIVES = 3
@@ -50,12 +50,14 @@ def _selection_cases(support: Sequence[Example], *, with_rivals: bool) -> list[C
         for candidates in cases:
             if right := next((example for example in candidates if example.label), None):
                 known = [example.table for example in candidates]
-                rivals = [tables[at] for at in index.best(right.text, _HARD_NEGATIVES + 1) if tables[at] not in known]
-                candidates += [replace(right, table=table, label=False) for table in rivals[:_HARD_NEGATIVES]]
+                negatives = [
+                    tables[at] for at in index.best(right.text, _HARD_NEGATIVES + 1) if tables[at] not in known
+                ]
+                candidates += [replace(right, table=table, label=False) for table in negatives[:_HARD_NEGATIVES]]
     return list(cases)
 
 
-def _solve_classification(reader: Reader, support: Sequence[Example], labels: Sequence[str]) -> None:
+def _solve_classification(reader: InferenceModel, support: Sequence[Example], labels: Sequence[str]) -> None:
     head = reader.model.classification = ClassificationHead(reader.model.shape.width, labels)
     support = Random(0).sample(list(support), min(len(support), _MOST_SOLVED))
     tables = [*map(name_table, labels), *(example.table for example in support)]
@@ -65,14 +67,14 @@ def _solve_classification(reader: Reader, support: Sequence[Example], labels: Se
 
 
 def adapt(
-    start: Reader,
+    start: InferenceModel,
     support: Mapping[TaskName, Sequence[Example]],
     labels: Sequence[str],
     settings: AdaptSettings,
     seed: int,
     log: Log | None = None,
     checkpoints: Path | None = None,
-) -> Reader:
+) -> InferenceModel:
     """A copy of `start` trained on the tasks together. It shares the frozen layers and their cache."""
     backbone = start.model.backbone
     frozen = (
@@ -81,7 +83,7 @@ def adapt(
     if backbone.frozen_layers != frozen:
         backbone.freeze(frozen)
     shared = {id(parameter): parameter for parameter in backbone.parameters() if not parameter.requires_grad}
-    reader = Reader(copy.deepcopy(start.model, shared), start.encoder, card=dict(start.card))
+    reader = InferenceModel(copy.deepcopy(start.model, shared), start.encoder, card=dict(start.card))
     if "classification" in support:
         _solve_classification(reader, support["classification"], labels)
 
@@ -107,7 +109,7 @@ def adapt(
 
 
 def _train(
-    reader: Reader,
+    reader: InferenceModel,
     cases: Mapping[TaskName, list[Case]],
     settings: AdaptSettings,
     seed: int,

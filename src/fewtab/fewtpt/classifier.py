@@ -7,12 +7,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.encoding.bag import WORDS
-from fewtab.encoding.cells import IN_FIRST_ROW
-from fewtab.encoding.encoder import CELL_BLOCK, Encoded
+from fewtab.fewtpt.encoding.bag import WORDS
+from fewtab.fewtpt.encoding.cells import IN_FIRST_ROW
+from fewtab.fewtpt.encoding.encoder import CELL_BLOCK, Encoded
 from fewtab.fewtpt.heads import Head, choose_labels
-from fewtab.fewtpt.reading import Reading, gather
-from fewtab.fewtud.example import Example, Prediction
+from fewtab.fewtpt.output import ModelOutput, gather
+from fewtab.problems.example import Example, Prediction
 from fewtab.tables.table import Table
 
 RIDGE = 0.3
@@ -34,7 +34,7 @@ class ClassificationHead(Head):
         self.bias = nn.Parameter(torch.zeros(len(labels)))
 
     @staticmethod
-    def describe(reading: Reading) -> torch.Tensor:
+    def describe(reading: ModelOutput) -> torch.Tensor:
         """[examples, features]: the mean vector of the first row, that of the other cells, and the bag of words."""
         batch = reading.batch
         values = gather(reading.spans, gather(batch.cell_spans[:, 2], batch.cells, -1))  # [examples, cells, width]
@@ -43,7 +43,7 @@ class ClassificationHead(Head):
         words = means.new_zeros(len(means), WORDS).scatter_add(1, batch.words, batch.word_weights)
         return torch.cat([DENSE * means.flatten(1), words], dim=1)
 
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         features = self.describe(reading)
         with torch.autocast(features.device.type, enabled=False):
             return features @ self.weight + self.bias

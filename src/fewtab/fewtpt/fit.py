@@ -11,18 +11,18 @@ import numpy as np
 
 from fewtab.datasets.dataset import tables_of
 from fewtab.fewtpt.adaptation import adapt
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import FitSettings
-from fewtab.fewtud.as_read import as_read
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
-from fewtab.fewtud.example import Example, Prediction, TaskName
-from fewtab.fewtud.generation.reminders import questions_for_rows, statements_about_rows
 from fewtab.fewtud.sampling import spread_sample
-from fewtab.fewtud.scoring import Exam
-from fewtab.fewtud.tasks import TASKS
+from fewtab.nn.calibration import fit_scaling
+from fewtab.nn.loop import Log
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example, Prediction, TaskName
+from fewtab.problems.scoring import EvalSet
+from fewtab.synthesis.as_read import as_read
+from fewtab.synthesis.replay import questions_for_rows, statements_about_rows
 from fewtab.tables.language import main_languages
-from fewtab.training.calibration import fit_scaling
-from fewtab.training.loop import Log
 
 _WRONGLY_REFUSED = 0.03  # of dev questions, at most, get "no answer"
 
@@ -50,20 +50,20 @@ def training_labels(benchmark: Path, rng: Random) -> dict[TaskName, list[Example
     return support
 
 
-def _sit_dev(reader: Reader, sets: list[BenchmarkSet]) -> tuple[dict[str, float], dict[str, list[Prediction]]]:
+def _sit_dev(reader: InferenceModel, sets: list[BenchmarkSet]) -> tuple[dict[str, float], dict[str, list[Prediction]]]:
     scores: dict[str, float] = {}
     predictions, headlines = {}, []
     for own in sets:
         if own.dev and (own.task != "classification" or reader.model.classification.labels):
-            exam = Exam(own.task, own.dev)
-            predictions[own.name] = exam.sit(partial(reader.predict, own.task))
+            exam = EvalSet(own.task, own.dev)
+            predictions[own.name] = exam.predict(partial(reader.predict, own.task))
             metrics = exam.score(predictions[own.name])
             scores |= {f"dev_{own.task}_{metric}": value for metric, value in metrics.items()}
             headlines.append(metrics[TASKS[own.task].headline_metric])
     return scores | {"dev_score": mean(headlines or [0.0])}, predictions
 
 
-def least_answerable(reader: Reader, questions: Sequence[Example]) -> float:
+def no_answer_threshold(reader: InferenceModel, questions: Sequence[Example]) -> float:
     """Low enough for bare grids, and for the same tables as files are read."""
     scores = ([answer.score for answer in reader.predict("qa", shown)] for shown in (questions, as_read(questions)))
     return min(0.0, *(float(np.quantile(own, _WRONGLY_REFUSED)) for own in scores))
@@ -76,14 +76,14 @@ def fit_heads(
     sets = _headline_sets(benchmark)
     labels = next((own.labels for own in sets if own.task == "classification"), ())
     support = training_labels(benchmark, Random(settings.seed))
-    reader = adapt(Reader.load(pretrained), support, labels, settings, settings.seed, log, checkpoints)
+    reader = adapt(InferenceModel.load(pretrained), support, labels, settings, settings.seed, log, checkpoints)
     scores, predictions = _sit_dev(reader, sets)
     for own in sets:
         if answers := predictions.get(own.name):
             correct = [TASKS[own.task].correct(*pair) for pair in zip(own.dev, answers, strict=True)]
             reader.calibration[own.task] = fit_scaling([answer.confidence for answer in answers], correct)
     if questions := next((own.dev for own in sets if own.task == "qa"), ()):
-        reader.least_answerable = least_answerable(reader, questions)
+        reader.no_answer_threshold = no_answer_threshold(reader, questions)
     generated = all(example.origin == "generated" for own in sets for example in own.train)
     reader.card |= {"fit": asdict(settings), "dev": scores, "generated_labels_only": generated}
     taught = [example for examples in support.values() for example in examples]
@@ -95,4 +95,4 @@ def fit_heads(
 
 def score_dev(model: Path, benchmark: Path) -> dict[str, float]:
     """A fitted model's scores on this benchmark's dev data."""
-    return _sit_dev(Reader.load(model), _headline_sets(benchmark))[0]
+    return _sit_dev(InferenceModel.load(model), _headline_sets(benchmark))[0]

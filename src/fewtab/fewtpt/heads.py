@@ -7,17 +7,17 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.encoding.encoder import SUMMARY_BLOCK, TOKEN_BLOCK, Encoded
-from fewtab.fewtpt.reading import MISSING, Reading, gather
-from fewtab.fewtud.example import Example, Prediction
-from fewtab.fewtud.tasks.qa import comparable
+from fewtab.fewtpt.encoding.encoder import SUMMARY_BLOCK, TOKEN_BLOCK, Encoded
+from fewtab.fewtpt.output import MISSING, ModelOutput, gather
+from fewtab.problems.example import Example, Prediction
+from fewtab.problems.qa import normalize_answer
 
 PADDING = -1.0  # in a target
 
 
 class Head(nn.Module, ABC):
     @abstractmethod
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         """[examples, options] logits."""
 
     @abstractmethod
@@ -50,7 +50,7 @@ class QAHead(Head):
         self.row, self.column = nn.Linear(width, width), nn.Linear(width, width)
         self.cell, self.nothing = perceptron(width, width), perceptron(2 * width, width)
 
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         batch = reading.batch
         rows, columns = self.row(reading.rows), self.column(reading.columns)
         cells = reading.cells + gather(rows, batch.rows.of_cell) + gather(columns, batch.columns.of_cell)
@@ -61,7 +61,7 @@ class QAHead(Head):
     def target(self, example: Example, encoded: Encoded) -> np.ndarray:
         cells, table = encoded.cells, example.table
         if isinstance(example.label, str):
-            right = [comparable(text) == comparable(example.label) for text in cells.texts[: cells.count]]
+            right = [normalize_answer(text) == normalize_answer(example.label) for text in cells.texts[: cells.count]]
         elif isinstance(example.label, tuple):
             row, column = map(int, example.label)
             top, left, bottom, end = table.region(table.header_rows + row, column)
@@ -89,7 +89,7 @@ class SchemaHead(Head):
         super().__init__()
         self.column = perceptron(2 * width, width)
 
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         lines = reading.batch.columns
         logits = self.column(torch.cat([reading.columns, gather(reading.summaries, lines.owners)], dim=1))
         return gather(logits.float(), lines.of_example, MISSING)
@@ -125,7 +125,7 @@ class VerificationHead(Head):
         super().__init__()
         self.verdict = perceptron(3 * width, width)
 
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         # One contradicted word makes a statement false, so the tokens' maximum joins their mean.
         peaks = gather(reading.nodes, reading.batch.tokens, -3.0).amax(1)
         return self.verdict(torch.cat([reading.summaries, reading.texts, peaks], dim=1)).float()[:, None]
@@ -146,7 +146,7 @@ class SelectionHead(VerificationHead):
         self.overlap = nn.Linear(SUMMARY_BLOCK.stop - SUMMARY_BLOCK.start, 1)
         self.lexical = lexical
 
-    def forward(self, reading: Reading) -> torch.Tensor:
+    def forward(self, reading: ModelOutput) -> torch.Tensor:
         logits, batch = super().forward(reading), reading.batch
         if not self.lexical:
             return logits
@@ -164,7 +164,7 @@ class SelectionHead(VerificationHead):
 
     def loss(self, logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         labels, questions = targets.T
-        rivals = (questions[:, None] == questions) & (labels[:, None] > labels)  # a right table, a wrong one
-        margins = (logits.T - logits).masked_fill(~rivals, MISSING)
-        ranking = functional.softplus(margins.logsumexp(1)).sum() / rivals.any(1).sum().clamp(min=1)
+        negatives = (questions[:, None] == questions) & (labels[:, None] > labels)  # a right table, a wrong one
+        margins = (logits.T - logits).masked_fill(~negatives, MISSING)
+        ranking = functional.softplus(margins.logsumexp(1)).sum() / negatives.any(1).sum().clamp(min=1)
         return ranking + 0.5 * super().loss(logits, targets[:, :1])

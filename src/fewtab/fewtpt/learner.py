@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from fewtab.fewtpt.adaptation import adapt
-from fewtab.fewtpt.reader import Reader
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.fewtud.example import Example, Predictor, TaskName
+from fewtab.problems.example import Example, Predictor, TaskName
 
 _REMEMBERED_EXAMPLES = 40_000  # a query set and the draws' support sets: about 1 GB
 
@@ -14,7 +14,7 @@ _REMEMBERED_EXAMPLES = 40_000  # a query set and the draws' support sets: about 
 class FewTPTLearner:
     """Every draw starts from the same pre-trained model, whose frozen layers read each string once for all of them."""
 
-    def __init__(self, pretrained: Reader, settings: AdaptSettings) -> None:
+    def __init__(self, pretrained: InferenceModel, settings: AdaptSettings) -> None:
         self.pretrained, self.settings = pretrained, settings
         self.pretrained.encoder.remember(_REMEMBERED_EXAMPLES)
         self.pretrained.known_evidence = {}

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from fewtab.encoding import layouts
-from fewtab.encoding.batch import Batch
-from fewtab.encoding.cells import OF_CONTENT
-from fewtab.encoding.encoder import (
+from fewtab.fewtpt.encoding import layouts
+from fewtab.fewtpt.encoding.batch import Batch
+from fewtab.fewtpt.encoding.cells import OF_CONTENT
+from fewtab.fewtpt.encoding.encoder import (
     CELL_BLOCK,
     CELL_MATCH_BLOCK,
     CELL_TO_TOKEN,
@@ -20,8 +20,8 @@ from fewtab.encoding.encoder import (
     Encoded,
     Encoder,
 )
-from fewtab.encoding.packing import padded
-from fewtab.encoding.vocabulary import Ids, Vocabulary
+from fewtab.nn.packing import padded
+from fewtab.nn.vocabulary import Ids, Vocabulary
 
 TEXT_SHARE, NAME_SHARE, VALUE_SHARE = 0.20, 0.15, 0.15
 CANDIDATES = 8  # cell strings beside the masked ones

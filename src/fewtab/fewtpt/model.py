@@ -4,13 +4,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.backbone.bert import BertShape
-from fewtab.encoding.batch import Batch
-from fewtab.encoding.encoder import FEATURES
-from fewtab.fewtpt.reading import Reading, gather, mean_of
+from fewtab.fewtpt.encoding.batch import Batch
+from fewtab.fewtpt.encoding.encoder import FEATURES
+from fewtab.fewtpt.output import ModelOutput, gather, mean_of
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.spatial import CellLayers, GatedCellFusion, SpatialAttention
 from fewtab.fewtpt.table_model import TableModel
+from fewtab.nn.bert import BertShape
 
 
 class FewTPT(TableModel):
@@ -26,7 +26,7 @@ class FewTPT(TableModel):
         self.over_rows, self.over_columns = SpatialAttention(width), SpatialAttention(width)
         self.add_heads()
 
-    def forward(self, batch: Batch) -> Reading:
+    def forward(self, batch: Batch) -> ModelOutput:
         tokens, spans = self.read_spans(batch)
         narrowed = self.narrow(spans).float()
         parts = gather(narrowed, batch.cell_spans)  # [cells, 3, width]
@@ -37,7 +37,7 @@ class FewTPT(TableModel):
         if self.cell_layers:
             nodes = self.cell_layers(nodes, batch)
         cells = gather(nodes, batch.cell_nodes)
-        return Reading(
+        return ModelOutput(
             batch=batch,
             tokens=tokens,
             spans=spans,

@@ -7,10 +7,10 @@ from torch import nn
 from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertLMPredictionHead
 
-from fewtab.encoding.batch import Batch, Lines
+from fewtab.fewtpt.encoding.batch import Batch, Lines
 from fewtab.fewtpt.heads import PADDING
 from fewtab.fewtpt.masking import Blanks
-from fewtab.fewtpt.reading import MISSING, Reading, gather, mean_of
+from fewtab.fewtpt.output import MISSING, ModelOutput, gather, mean_of
 from fewtab.fewtpt.supervision import Targets, head_losses
 from fewtab.fewtpt.table_model import TableModel
 
@@ -35,7 +35,7 @@ class MaskedLanguageModel(nn.Module):
         nn.init.zeros_(self.context.weight)
         self.blank, self.candidate = nn.Linear(width, width), nn.Linear(model.shape.width, width)
 
-    def forward(self, reading: Reading, blanks: Blanks, words: torch.Tensor) -> dict[str, torch.Tensor]:
+    def forward(self, reading: ModelOutput, blanks: Blanks, words: torch.Tensor) -> dict[str, torch.Tensor]:
         losses = {}
         if len(blanks.ids):
             states = gather(reading.tokens, blanks.tokens) + self.context(gather(reading.nodes, blanks.nodes))
@@ -60,7 +60,7 @@ class Relevance(nn.Module):
         super().__init__()
         self.project, self.read_out = nn.Linear(width, width), nn.Linear(width, 1)
 
-    def logits(self, vectors: torch.Tensor, lines: Lines, reading: Reading, targets: Targets) -> torch.Tensor:
+    def logits(self, vectors: torch.Tensor, lines: Lines, reading: ModelOutput, targets: Targets) -> torch.Tensor:
         scores = self.read_out(torch.tanh(self.project(vectors) + gather(reading.texts, lines.owners))).float()
         return gather(scores[:, 0], lines.of_example[targets.examples, : targets.values.shape[1]], MISSING)
 
@@ -68,7 +68,7 @@ class Relevance(nn.Module):
 class RowRelevancePrediction(Relevance):
     """Equation 4."""
 
-    def forward(self, reading: Reading, targets: Targets) -> torch.Tensor:
+    def forward(self, reading: ModelOutput, targets: Targets) -> torch.Tensor:
         predicted = self.logits(reading.rows, reading.batch.rows, reading, targets).sigmoid()  # [tables, rows]
         real = targets.values != PADDING
         return (((predicted - targets.values) ** 2 * real).sum(1) / real.sum(1).clamp(min=1)).mean()
@@ -77,7 +77,7 @@ class RowRelevancePrediction(Relevance):
 class ColumnRelevancePrediction(Relevance):
     """Equations 5 and 6: KL(predicted || target), in the paper's direction."""
 
-    def forward(self, reading: Reading, targets: Targets) -> torch.Tensor:
+    def forward(self, reading: ModelOutput, targets: Targets) -> torch.Tensor:
         predicted = self.logits(reading.columns, reading.batch.columns, reading, targets).log_softmax(1)
         real = targets.values != PADDING  # [tables, columns]
         target = functional.normalize((targets.values + 1e-6) * real, p=1, dim=1)

@@ -13,19 +13,19 @@ from accelerate import PartialState
 from torch import nn
 
 from fewtab.artifacts import read_manifest
-from fewtab.backbone.bert import BertShape, set_dropout
-from fewtab.backbone.published import load_bert
-from fewtab.encoding.encoder import Encoder
-from fewtab.encoding.rarity import Rarity
-from fewtab.encoding.vocabulary import Vocabulary
-from fewtab.fewtpt.curriculum import Curriculum
+from fewtab.fewtpt.batches import PretrainingBatches
+from fewtab.fewtpt.encoding.encoder import Encoder
+from fewtab.fewtpt.inference import FORMAT, VERSION, InferenceModel
 from fewtab.fewtpt.model import FewTPT
 from fewtab.fewtpt.objectives import Pretraining
-from fewtab.fewtpt.reader import FORMAT, VERSION, Reader
 from fewtab.fewtpt.settings import PretrainSettings
 from fewtab.fewtpt.stream import RecordStream
-from fewtab.training.launch import launch
-from fewtab.training.loop import Log, Schedule, train
+from fewtab.nn.bert import BertShape, set_dropout
+from fewtab.nn.launch import launch
+from fewtab.nn.loop import Log, Schedule, train
+from fewtab.nn.published import load_bert
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.retrieval.idf import IDF
 
 _RARITY_TABLES = 50_000
 
@@ -34,7 +34,7 @@ def open_stream(corpus: Path, settings: PretrainSettings) -> RecordStream:
     return RecordStream(corpus, settings.seed, balance=settings.balance, local_pages=settings.local_pages)
 
 
-def prepare(corpus: Path, settings: PretrainSettings) -> tuple[Pretraining, Curriculum]:
+def prepare(corpus: Path, settings: PretrainSettings) -> tuple[Pretraining, PretrainingBatches]:
     """The untrained model with its objectives, and its batches."""
     stream = open_stream(corpus, settings)
     bert, tokenizer = load_bert(settings.model.backbone, settings.model.layers)
@@ -43,9 +43,9 @@ def prepare(corpus: Path, settings: PretrainSettings) -> tuple[Pretraining, Curr
     model.backbone.start_from(bert.bert.state_dict())
     model.backbone.freeze(settings.frozen_layers)
     set_dropout(model, settings.dropout)
-    rarity = Rarity.among(record.table for record in islice(stream, _RARITY_TABLES))
-    reader = Reader(model, Encoder(settings.model.encoding, Vocabulary(tokenizer), rarity))
-    return Pretraining(model, bert.cls.predictions), Curriculum(stream, reader, settings)
+    idf = IDF.among(record.table for record in islice(stream, _RARITY_TABLES))
+    reader = InferenceModel(model, Encoder(settings.model.encoding, Vocabulary(tokenizer), idf))
+    return Pretraining(model, bert.cls.predictions), PretrainingBatches(stream, reader, settings)
 
 
 def train_on_stream(

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from fewtab.encoding.match import SUMMARY_FEATURES
-from fewtab.encoding.packing import padded
-from fewtab.fewtpt.reading import MISSING, gather
-from fewtab.fewtud.bm25 import by_text, retrieval_scores
-from fewtab.fewtud.example import Example
+from fewtab.fewtpt.encoding.match import SUMMARY_FEATURES
+from fewtab.fewtpt.output import MISSING, gather
+from fewtab.nn.packing import padded
+from fewtab.problems.example import Example
+from fewtab.retrieval.bm25 import by_text, retrieval_scores
 
 PULL = 100.0  # towards the starting weights, against the sum of the questions' losses
 # The evidence starts with the selection logit and the log-odds of an answer. Retrieval's three features end it.

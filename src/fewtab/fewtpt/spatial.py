@@ -4,10 +4,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.backbone.blocks import Block
-from fewtab.encoding import cells, match
-from fewtab.encoding.batch import PADDING, Batch, Lines
-from fewtab.encoding.encoder import CELL_TO_TOKEN, TOKEN_TO_CELL, TOKEN_TO_TOKEN
+from fewtab.fewtpt.encoding import cells, match
+from fewtab.fewtpt.encoding.batch import PADDING, Batch, Lines
+from fewtab.fewtpt.encoding.encoder import CELL_TO_TOKEN, TOKEN_TO_CELL, TOKEN_TO_TOKEN
+from fewtab.nn.blocks import Block
 
 _HEADS = 4
 _BIAS_SCALE = 4.0  # Adam moves a weight by about the learning rate a step; a bias has to move by whole units

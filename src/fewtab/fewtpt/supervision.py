@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from fewtab.encoding.encoder import Encoded
-from fewtab.encoding.packing import padded
+from fewtab.fewtpt.encoding.encoder import Encoded
 from fewtab.fewtpt.heads import PADDING
-from fewtab.fewtpt.reading import Reading
+from fewtab.fewtpt.output import ModelOutput
 from fewtab.fewtpt.table_model import TableModel
+from fewtab.nn.packing import padded
 
 
 class Labelled(NamedTuple):
@@ -34,7 +34,7 @@ def collate_targets(items: Sequence[Labelled]) -> dict[str, Targets]:
     }
 
 
-def head_losses(model: TableModel, reading: Reading, targets: dict[str, Targets]) -> dict[str, torch.Tensor]:
+def head_losses(model: TableModel, reading: ModelOutput, targets: dict[str, Targets]) -> dict[str, torch.Tensor]:
     losses = {}
     for task, (examples, values) in targets.items():
         head = model.head(task)

@@ -6,15 +6,15 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.backbone.bert import BertShape
-from fewtab.encoding.batch import Batch
-from fewtab.encoding.encoder import SUMMARY_BLOCK
 from fewtab.fewtpt.classifier import ClassificationHead
+from fewtab.fewtpt.encoding.batch import Batch
+from fewtab.fewtpt.encoding.encoder import SUMMARY_BLOCK
 from fewtab.fewtpt.heads import Head, QAHead, SchemaHead, SelectionHead, VerificationHead
+from fewtab.fewtpt.output import ModelOutput, gather
 from fewtab.fewtpt.ranker import Ranker
-from fewtab.fewtpt.reading import Reading, gather
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.token_encoder import TokenEncoder
+from fewtab.nn.bert import BertShape
 
 
 class TableModel(nn.Module, ABC):
@@ -31,7 +31,7 @@ class TableModel(nn.Module, ABC):
         self.ranker = Ranker(width) if lexical else None
 
     @abstractmethod
-    def forward(self, batch: Batch) -> Reading: ...
+    def forward(self, batch: Batch) -> ModelOutput: ...
 
     def head(self, task: str) -> Head:
         return getattr(self, task)
@@ -41,7 +41,7 @@ class TableModel(nn.Module, ABC):
         tokens = self.backbone(list(batch.sequences.starts))
         return tokens, functional.embedding_bag(batch.span_tokens, tokens.float(), batch.span_starts, mode="mean")
 
-    def evidence(self, reading: Reading) -> torch.Tensor:
+    def evidence(self, reading: ModelOutput) -> torch.Tensor:
         """[examples, features] for the ranker: whether the table fits, whether it has an answer, and which."""
         batch, answers = reading.batch, self.qa(reading)
         best, total = answers[:, 1:].max(1), answers[:, 1:].logsumexp(1)

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from fewtab.backbone.bert import Bert, BertShape
-from fewtab.encoding import layouts
-from fewtab.training.hardware import device
+from fewtab.fewtpt.encoding import layouts
+from fewtab.nn.bert import Bert, BertShape
+from fewtab.nn.hardware import device
 
 CACHED_BYTES = 1 << 30
 _CHUNK_TOKENS = 2048  # frozen layers run on this many at a time, which stays in the processor's cache

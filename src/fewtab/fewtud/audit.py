@@ -9,10 +9,10 @@ from fewtab.corpus.fingerprints import TableIndex
 from fewtab.datasets.dataset import SPLITS, Split, tables_of
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
 from fewtab.fewtud.candidates import CANDIDATES
-from fewtab.fewtud.example import Example
 from fewtab.fewtud.leaks import in_corpus
-from fewtab.fewtud.tasks import TASKS
-from fewtab.fewtud.tasks.base import name_set
+from fewtab.problems import TASKS
+from fewtab.problems.base import name_set
+from fewtab.problems.example import Example
 
 SOME = 1e-9  # a share above nothing
 

@@ -15,10 +15,10 @@ from fewtab.artifacts import atomic, read_manifest, write_manifest
 from fewtab.datasets.dataset import LabelledSet, Split
 from fewtab.datasets.set_files import read_facts, read_rows, read_set, write_parquet, write_set
 from fewtab.errors import FewtabError
-from fewtab.fewtud.example import Example, TaskName
 from fewtab.fewtud.sampling import spread_cases
 from fewtab.fewtud.settings import DRAWS
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example, TaskName
 
 FORMAT, VERSION = "benchmark", 1
 

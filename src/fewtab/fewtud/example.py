@@ -1,22 +1,11 @@
-"""What the five tasks ask, what a model answers, and the interface between them."""
+"""What a model implements to join the few-shot grid."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Protocol
 
-from fewtab.datasets.example import Example, Label, TaskName
+from fewtab.problems.example import Example, Prediction, Predictor, TaskName
 
-__all__ = ["Example", "Label", "Learner", "Prediction", "Predictor", "TaskName"]
-
-
-@dataclass(frozen=True, slots=True)
-class Prediction:
-    label: Label  # qa: always a position
-    confidence: float
-    score: float = 0.0  # selection: candidates are ranked by it
-
-
-type Predictor = Callable[[Sequence[Example]], list[Prediction]]
+__all__ = ["Example", "Learner", "Prediction"]
 
 
 class Learner(Protocol):

@@ -7,16 +7,16 @@ from fewtab.artifacts import write_json
 from fewtab.datasets.dataset import Split
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import BenchmarkSet
-from fewtab.fewtud.examples_file import read_predictions, write_examples
-from fewtab.fewtud.scoring import Exam
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.examples_file import read_predictions, write_examples
+from fewtab.problems.scoring import EvalSet
 
 
 def export_set(chosen: BenchmarkSet, folder: Path, shots: Sequence[int], draws: int) -> None:
     """`query.jsonl` has no labels; `dev.jsonl` has the same form, and `dev-labelled.jsonl` has them."""
     shots = shots or TASKS[chosen.task].shots
-    write_examples(folder / "query.jsonl", Exam(chosen.task, chosen.query).questions)
-    write_examples(folder / "dev.jsonl", Exam(chosen.task, chosen.dev).questions)
+    write_examples(folder / "query.jsonl", EvalSet(chosen.task, chosen.query).questions)
+    write_examples(folder / "dev.jsonl", EvalSet(chosen.task, chosen.dev).questions)
     write_examples(folder / "dev-labelled.jsonl", chosen.dev)
     for n in filter(None, shots):
         for index in range(draws):
@@ -26,7 +26,7 @@ def export_set(chosen: BenchmarkSet, folder: Path, shots: Sequence[int], draws: 
 
 def score_files(chosen: BenchmarkSet, split: Split, files: Sequence[Path]) -> list[dict[str, float]]:
     """The scores of each file, which has one prediction for each line of the exported split, in order."""
-    exam = Exam(chosen.task, chosen.split(split))
+    exam = EvalSet(chosen.task, chosen.split(split))
     scores = []
     for path in files:
         answers = read_predictions(path, chosen.task)

@@ -10,13 +10,14 @@ from typing import Any, Literal
 from fewtab.artifacts import atomic, read_json, read_manifest, write_json, write_manifest
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
-from fewtab.fewtud.example import Learner, TaskName
+from fewtab.fewtud.example import Learner
 from fewtab.fewtud.mistakes import worst_mistakes
 from fewtab.fewtud.sampling import exam_sample
-from fewtab.fewtud.scoring import Exam
 from fewtab.fewtud.settings import DRAWS, GridSettings
-from fewtab.fewtud.tasks import TASKS
-from fewtab.sources import code_hash, content_hash, json_hash
+from fewtab.hashing import code_hash, content_hash, json_hash
+from fewtab.problems import TASKS
+from fewtab.problems.example import TaskName
+from fewtab.problems.scoring import EvalSet
 
 FORMAT, VERSION = "grid", 1
 
@@ -76,9 +77,9 @@ def execute(
     learner = cache(build)
 
     @cache
-    def exam(name: str, split: Literal["query", "dev"], sample: int | None) -> Exam:
+    def exam(name: str, split: Literal["query", "dev"], sample: int | None) -> EvalSet:
         task, examples = benchmark[name].task, benchmark[name].split(split)
-        return Exam(task, exam_sample(TASKS[task], examples, sample) if sample else examples)
+        return EvalSet(task, exam_sample(TASKS[task], examples, sample) if sample else examples)
 
     for run in unfinished(runs, finished):
         try:
@@ -89,12 +90,12 @@ def execute(
         yield result
 
 
-def _attempt(run: Run, chosen: BenchmarkSet, learner: Learner, exam: Exam) -> Result:
+def _attempt(run: Run, chosen: BenchmarkSet, learner: Learner, exam: EvalSet) -> Result:
     support = chosen.draw(run.n, run.draw)
     size = len(TASKS[chosen.task].cases(support))
     start = time.perf_counter()
     predictor = learner.fit(chosen.task, support, chosen.labels, seed=run.draw)
-    scores = exam.score(exam.sit(predictor))
+    scores = exam.score(exam.predict(predictor))
     seconds = time.perf_counter() - start
     mistakes = worst_mistakes(chosen.task, chosen.dev, predictor) if run.study else []
     return Result(

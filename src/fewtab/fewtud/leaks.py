@@ -7,7 +7,7 @@ from pathlib import Path
 from fewtab.corpus.fingerprints import TableIndex
 from fewtab.corpus.store import read_corpus
 from fewtab.datasets.dataset import LabelledSet, tables_of
-from fewtab.fewtud.example import Example
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fewtab.fewtud.example import Example, Label, Predictor, TaskName
-from fewtab.fewtud.scoring import Exam
-from fewtab.fewtud.tasks import TASKS
-from fewtab.fewtud.tasks.qa import answer_cells
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example, Label, Predictor, TaskName
+from fewtab.problems.qa import answer_cells
+from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
 STUDIED = 1_000  # examples, in whole cases; selection's dev split has twenty a question
@@ -19,7 +19,7 @@ def worst_mistakes(task: TaskName, dev: Sequence[Example], predictor: Predictor)
     for case in TASKS[task].cases(dev):
         if len(examples) < STUDIED:
             examples += [dev[at] for at in case]
-    predictions = Exam(task, examples).sit(predictor) if examples else []
+    predictions = EvalSet(task, examples).predict(predictor) if examples else []
     mistakes = []
     for at in TASKS[task].mistakes(examples, predictions)[:KEPT]:
         example, prediction = examples[at], predictions[at]

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import torch
 from torch import nn
 
-from fewtab.datasets.fill_example import FillExample
+from fewtab.problems.fill import FillExample
 
 type Source = Literal["text", "title", "section", "table", "reformatted", "recalled", "generated", "none"]
 

@@ -7,16 +7,16 @@ from statistics import fmean
 
 import torch
 
-from fewtab.datasets.fill_example import FillExample
+from fewtab.datasets.fill.store import is_sample, read_language, set_languages
 from fewtab.errors import FewtabError
-from fewtab.mucef.data.store import is_sample, read_language, set_languages
 from fewtab.mucef.filler import Filled
-from fewtab.mucef.metrics import exact_match, is_exact
 from fewtab.mucef.model import Checkpoint, MuCeF, architecture_named
 from fewtab.mucef.settings import MucefSettings
 from fewtab.mucef.training import train_network
-from fewtab.training.calibration import fit_scaling, least_confidence, rescale
-from fewtab.training.loop import Log
+from fewtab.nn.calibration import fit_scaling, least_confidence, rescale
+from fewtab.nn.loop import Log
+from fewtab.problems.fill import FillExample
+from fewtab.problems.fill_metrics import exact_match, is_exact
 
 _DEV_EXAMPLES = 3000
 

@@ -13,14 +13,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 
 from fewtab.artifacts import atomic, read_manifest, write_manifest
-from fewtab.datasets.fill_example import FillExample
 from fewtab.errors import FewtabError
 from fewtab.mucef.copier.network import Copier
 from fewtab.mucef.filler import Filled, StoredNetwork
 from fewtab.mucef.settings import LONGEST_TEXT, MOST_MISSING
+from fewtab.nn.calibration import IDENTITY, rescale
+from fewtab.nn.hardware import device
+from fewtab.problems.fill import FillExample
 from fewtab.tables.language import language_of
-from fewtab.training.calibration import IDENTITY, rescale
-from fewtab.training.hardware import device
 
 FORMAT, VERSION = "MuCeF", 1
 _STORED = ("architecture", "metadata", "scaling", "threshold")

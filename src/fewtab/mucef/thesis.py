@@ -14,14 +14,14 @@ from torch import nn
 from torch.nn import functional
 from transformers import BertConfig, BertForMaskedLM, BertLMHeadModel, BertModel
 
-from fewtab.backbone.published import load_bert
-from fewtab.datasets.fill_example import FillExample
-from fewtab.encoding.layouts import MAX_TOKENS
-from fewtab.encoding.packing import padded
-from fewtab.encoding.vocabulary import Vocabulary
+from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.mucef.filler import Filled, StoredNetwork, headers_of, parts_of
+from fewtab.nn.hardware import autocast, device
+from fewtab.nn.packing import padded
+from fewtab.nn.published import load_bert
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.problems.fill import FillExample
 from fewtab.tables.language import HAN
-from fewtab.training.hardware import autocast, device
 
 CHAIN = 3
 MCV, MSS = "[unused1]", "[unused2]"  # the vocabulary's spare entries stand for <MCV> and <MSS>

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fewtab.backbone.bert import set_dropout
-from fewtab.datasets.fill_example import FillExample
 from fewtab.mucef.filler import Network
 from fewtab.mucef.settings import EnglishSettings, MucefSettings
-from fewtab.training.loop import Log, Schedule, train
+from fewtab.nn.bert import set_dropout
+from fewtab.nn.loop import Log, Schedule, train
+from fewtab.problems.fill import FillExample
 
 _POOL = 32  # batches, whose examples are sorted by size so that padded models waste little
 

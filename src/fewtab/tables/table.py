@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from fewtab.tables.places import Places, Position
+from fewtab.tables.source_map import Position, SourceMap
 
 __all__ = ["Position", "Region", "Table"]
 
@@ -22,7 +22,7 @@ class Table:
     merges: tuple[Region, ...] = ()  # in grid coordinates
     title: str = ""  # of the page or file
     section: str = ""  # the caption, nearest heading or sheet name
-    places: Places | None = field(default=None, compare=False, repr=False)  # if it was read from a user's file
+    places: SourceMap | None = field(default=None, compare=False, repr=False)  # if it was read from a user's file
 
     @classmethod
     def from_rows(

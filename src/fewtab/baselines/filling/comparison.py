@@ -9,24 +9,24 @@ from typing import Any
 import torch
 
 from fewtab.artifacts import read_json, remove, write_json
-from fewtab.backbone.published import load_bert
 from fewtab.baselines.filling.bert2bert import Bert2Bert
 from fewtab.baselines.filling.lstm import LSTMFiller
 from fewtab.baselines.filling.rules import copy_sentence
 from fewtab.baselines.filling.t5 import T5Filler
 from fewtab.baselines.filling.tapas import TapasFiller
-from fewtab.datasets.fill_example import FillExample
+from fewtab.datasets.fill.store import read_language, read_split, set_languages
 from fewtab.errors import FewtabError
-from fewtab.mucef.data.store import read_language, read_split, set_languages
+from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.mucef.filler import Filler, Network
 from fewtab.mucef.fit import guesses
-from fewtab.mucef.metrics import score
 from fewtab.mucef.model import MuCeF, architecture_named
-from fewtab.mucef.report import Row
 from fewtab.mucef.settings import ComparisonSettings, Contender, MucefSettings
 from fewtab.mucef.training import train_network
-from fewtab.sources import code_hash, content_hash, json_hash
-from fewtab.training.loop import Log
+from fewtab.nn.loop import Log
+from fewtab.nn.published import load_bert
+from fewtab.problems.fill import FillExample
+from fewtab.problems.fill_metrics import score
+from fewtab.reports.fill import Row
 
 
 def english_sets(data: Path, settings: ComparisonSettings) -> dict[str, list[FillExample]]:

@@ -11,13 +11,13 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from fewtab.datasets.fill_example import FillExample
-from fewtab.encoding.layouts import MAX_TOKENS
-from fewtab.encoding.packing import padded
-from fewtab.encoding.vocabulary import Vocabulary
+from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.mucef.filler import Filled, Network, headers_of, parts_of
 from fewtab.mucef.thesis import MCV, MSS, spelled
-from fewtab.training.hardware import autocast, device
+from fewtab.nn.hardware import autocast, device
+from fewtab.nn.packing import padded
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.problems.fill import FillExample
 
 CELLS = 18  # in one sequence; more cells make further ones
 HEADER_TOKENS, TEXT_TOKENS, TITLE_TOKENS = 8, 192, 32

@@ -6,11 +6,11 @@ from tokenizers import Tokenizer
 from torch import nn
 from transformers import AutoConfig, BertForMaskedLM, TapasConfig, TapasModel
 
-from fewtab.backbone.published import published
 from fewtab.baselines.filling.bert2bert import Bert2Bert
 from fewtab.baselines.filling.seq2seq import CELLS, HEADER_TOKENS, Memory
-from fewtab.datasets.fill_example import FillExample
 from fewtab.errors import FewtabError
+from fewtab.nn.published import published
+from fewtab.problems.fill import FillExample
 from fewtab.tables.values import parse_number
 
 _SIZES = "vocab_size hidden_size num_hidden_layers num_attention_heads intermediate_size max_position_embeddings"

@@ -7,7 +7,8 @@ from fewtab.baselines.lexical.qa import NeighbourRule
 from fewtab.baselines.lexical.schema import HeaderOverlap
 from fewtab.baselines.lexical.selection import BM25Ranker
 from fewtab.baselines.lexical.verification import OverlapRegression
-from fewtab.fewtud.example import Example, Learner, Predictor, TaskName
+from fewtab.fewtud.example import Learner
+from fewtab.problems.example import Example, Predictor, TaskName
 
 
 class LexicalLearner:

@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_union
 
-from fewtab.fewtud.bm25 import table_grams
-from fewtab.fewtud.example import Example, Prediction, Predictor, TaskName
-from fewtab.fewtud.tasks.base import name_set
-from fewtab.tables.matching import character_grams
+from fewtab.problems.base import name_set
+from fewtab.problems.example import Example, Prediction, Predictor, TaskName
+from fewtab.retrieval.bm25 import table_grams
 from fewtab.tables.table import Table
+from fewtab.tables.text import character_grams
 
 type Chances = Callable[[list[Table]], np.ndarray]  # tables -> (tables, labels)
 

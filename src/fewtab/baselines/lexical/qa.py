@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from fewtab.baselines.lexical.rule import Rule, grams
-from fewtab.fewtud.example import Example, Prediction
+from fewtab.problems.example import Example, Prediction
 
 DAMPING = 3  # or a one-character cell would match as well as a long name
 SHARPNESS = 10  # turns scores into a confidence

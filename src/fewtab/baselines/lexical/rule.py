@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence, Set
 from functools import lru_cache
 
-from fewtab.fewtud.example import Example, Prediction, Predictor, TaskName
-from fewtab.tables.matching import character_grams
+from fewtab.problems.example import Example, Prediction, Predictor, TaskName
+from fewtab.tables.text import character_grams
 
 
 class Rule(ABC):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fewtab.baselines.lexical.rule import Rule, coverage, grams
-from fewtab.fewtud.example import Example, Prediction
+from fewtab.problems.example import Example, Prediction
 
 THRESHOLD = 0.5
 

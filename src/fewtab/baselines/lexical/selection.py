@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from scipy.special import softmax
 
 from fewtab.baselines.lexical.rule import Rule
-from fewtab.fewtud.bm25 import retrieval_scores
-from fewtab.fewtud.example import Example, Prediction
-from fewtab.fewtud.tasks import TASKS
+from fewtab.problems import TASKS
+from fewtab.problems.example import Example, Prediction
+from fewtab.retrieval.bm25 import retrieval_scores
 
 
 class BM25Ranker(Rule):

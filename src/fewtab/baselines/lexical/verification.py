@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fewtab.baselines.lexical.rule import coverage, grams
-from fewtab.fewtud.example import Example, Prediction, Predictor, TaskName
+from fewtab.problems.example import Example, Prediction, Predictor, TaskName
 
 _NUMBER = re.compile(r"\d+")
 _NEGATION = re.compile("[不没未无非]")

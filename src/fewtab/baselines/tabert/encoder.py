@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewtab.encoding.cells import Cells
-from fewtab.encoding.encoder import Encoder, View
-from fewtab.encoding.layouts import Layout, Tokens
+from fewtab.fewtpt.encoding.cells import Cells
+from fewtab.fewtpt.encoding.encoder import Encoder, View
+from fewtab.fewtpt.encoding.layouts import Layout, Tokens
 from fewtab.tables.table import Table
 
 SNAPSHOT_ROWS = 3  # K

@@ -3,12 +3,12 @@
 import torch
 from torch import nn
 
-from fewtab.backbone.bert import Bert, BertShape
-from fewtab.backbone.blocks import Block
-from fewtab.encoding.batch import Batch
-from fewtab.fewtpt.reading import Reading, gather, line_means, mean_of, means_by
+from fewtab.fewtpt.encoding.batch import Batch
+from fewtab.fewtpt.output import ModelOutput, gather, line_means, mean_of, means_by
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.table_model import TableModel
+from fewtab.nn.bert import Bert, BertShape
+from fewtab.nn.blocks import Block
 
 _BERT_LAYERS_EACH = 4  # for one vertical layer: TaBERT has 12 and 3
 
@@ -32,7 +32,7 @@ class TaBERT(TableModel):
         heights = stacks.unique(return_counts=True)[1].tolist()
         return Bert.run(self.vertical, heights, states.index_select(0, order)).index_select(0, order.argsort())
 
-    def forward(self, batch: Batch) -> Reading:
+    def forward(self, batch: Batch) -> ModelOutput:
         tokens, spans = self.read_spans(batch)
         sizes = batch.span_starts.diff(append=batch.span_starts.new_tensor([len(batch.span_tokens)]))[batch.cell_spans]
         pooled = (gather(spans, batch.cell_spans) * sizes[..., None]).sum(1) / sizes.sum(1, keepdim=True).clamp(min=1)
@@ -52,7 +52,7 @@ class TaBERT(TableModel):
         cells = torch.where(sizes.sum(1, keepdim=True) > 0, pooled, gather(columns, batch.columns.of_cell))
         cells = cells.index_copy(0, members, own)
         nodes = means_by(copies, copied, len(batch.features)).index_copy(0, batch.cell_nodes, cells)
-        return Reading(
+        return ModelOutput(
             batch=batch._replace(cell_spans=torch.arange(len(cells), device=cells.device)[:, None].expand(-1, 3)),
             tokens=tokens,
             spans=cells,  # so that classification reads the cells after vertical attention

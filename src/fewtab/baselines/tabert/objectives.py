@@ -11,10 +11,10 @@ from torch.nn import functional
 from transformers.models.bert.modeling_bert import BertLMPredictionHead
 
 from fewtab.baselines.tabert.model import TaBERT
-from fewtab.encoding.batch import Batch, collate
-from fewtab.encoding.encoder import Encoded, Encoder
+from fewtab.fewtpt.encoding.batch import Batch, collate
+from fewtab.fewtpt.encoding.encoder import Encoded, Encoder
 from fewtab.fewtpt.masking import sample_share
-from fewtab.fewtpt.reading import gather
+from fewtab.fewtpt.output import gather
 
 TEXT_SHARE, COLUMN_SHARE = 0.15, 0.20
 

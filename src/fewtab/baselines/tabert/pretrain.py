@@ -12,22 +12,22 @@ from tokenizers import Tokenizer
 from transformers import BertForMaskedLM
 
 from fewtab.artifacts import atomic, read_manifest, write_manifest
-from fewtab.backbone.bert import BertShape, set_dropout
-from fewtab.backbone.published import load_bert
 from fewtab.baselines.tabert.encoder import SnapshotEncoder
 from fewtab.baselines.tabert.model import TaBERT
 from fewtab.baselines.tabert.objectives import Lesson, Pretraining, mask_lesson
-from fewtab.encoding.encoder import Encoder
-from fewtab.encoding.rarity import Rarity
-from fewtab.encoding.vocabulary import Vocabulary
-from fewtab.fewtpt.curriculum import aligned_text
+from fewtab.fewtpt.batches import aligned_text
+from fewtab.fewtpt.encoding.encoder import Encoder
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.pretrain import open_stream, train_on_stream
-from fewtab.fewtpt.reader import Reader
 from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
 from fewtab.fewtpt.stream import RecordStream
-from fewtab.training.hardware import device
-from fewtab.training.launch import launch
-from fewtab.training.loop import Log
+from fewtab.nn.bert import BertShape, set_dropout
+from fewtab.nn.hardware import device
+from fewtab.nn.launch import launch
+from fewtab.nn.loop import Log
+from fewtab.nn.published import load_bert
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.retrieval.idf import IDF
 
 FORMAT, VERSION = "TaBERT", 1
 
@@ -48,7 +48,7 @@ class _Lessons:
 def _untrained(settings: ModelSettings, bert: BertForMaskedLM, tokenizer: Tokenizer) -> tuple[TaBERT, Encoder]:
     model = TaBERT(settings, BertShape.of(bert.config))
     model.backbone.start_from(bert.bert.state_dict())
-    return model, SnapshotEncoder(settings.encoding, Vocabulary(tokenizer), Rarity.among([]))
+    return model, SnapshotEncoder(settings.encoding, Vocabulary(tokenizer), IDF.among([]))
 
 
 def _run(corpus: Path, out: Path, checkpoints: Path, settings: PretrainSettings, log: Log) -> None:
@@ -73,8 +73,8 @@ def pretrain_tabert(
     return read_manifest(out, FORMAT, VERSION)["outcome"]
 
 
-def load_tabert(folder: Path, settings: ModelSettings) -> Reader:
+def load_tabert(folder: Path, settings: ModelSettings) -> InferenceModel:
     read_manifest(folder, FORMAT, VERSION)
     model, encoder = _untrained(settings, *load_bert(settings.backbone, settings.layers))
     model.load_state_dict(load_file(folder / "model.safetensors"))
-    return Reader(model.to(device()).eval(), encoder)
+    return InferenceModel(model.to(device()).eval(), encoder)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from fewtab.datasets.sample import write_site
+from fewtab.synthesis.sample import write_site
 
 # The crawler reaches the server as its proxy, so the port, which is random, is in no address and not in the corpus.
 SEED = "http://sample.localhost/index.html"

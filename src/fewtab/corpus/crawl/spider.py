@@ -32,7 +32,7 @@ class OffSite(IgnoreRequest):
     pass
 
 
-class Manners:
+class PolitenessMiddleware:
     """A downloader middleware, so it sees every request: seeds, links, redirects and robots.txt alike."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -138,7 +138,7 @@ def scrapy_settings(limits: CrawlSettings, proxy: str) -> dict[str, Any]:
         "RETRY_TIMES": limits.retries,
         "DOWNLOAD_TIMEOUT": limits.timeout_seconds,
         "DOWNLOAD_MAXSIZE": int(limits.max_page_megabytes * 1e6),
-        "DOWNLOADER_MIDDLEWARES": {Manners: 10},
+        "DOWNLOADER_MIDDLEWARES": {PolitenessMiddleware: 10},
         "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter",  # the frontier knows what has been seen
         "METAREFRESH_ENABLED": False,  # it would discard a page that reloads itself; the target counts as a link
         "LOG_LEVEL": logging.ERROR,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fewtab.datasets.carving import by_title, carve_dev
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.readers.databases import one_table_examples
 from fewtab.datasets.settings import DatasetSettings
@@ -13,7 +13,7 @@ from fewtab.tables.table import Table
 ARCHIVE = "data/Chase.zip"
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     databases = {schema["db_id"]: _tables(schema) for schema in copy.zipped_json(ARCHIVE, "chase_tables.json")}
     train, query = (one_table_examples(_stand_alone(copy, part), databases) for part in ("train", "dev"))
     labelled = LabelledSet("schema", "schema", "CHASE", train, query=query)
@@ -33,7 +33,7 @@ def _tables(schema: Mapping[str, Any]) -> dict[str, Table]:
     }
 
 
-def _stand_alone(copy: Copy, part: str) -> Iterator[tuple[str, str, str]]:
+def _stand_alone(copy: LocalDataset, part: str) -> Iterator[tuple[str, str, str]]:
     for dialogue in copy.zipped_json(ARCHIVE, f"chase_{part}.json"):
         for turn in dialogue["interaction"]:
             if turn["contextual_phenomena"] == ["Context Independent"]:

@@ -1,6 +1,6 @@
 """CrossWOZ's databases of Beijing's sights, hotels and restaurants. Gives entities for the corpus."""
 
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, Entity, join_values
 from fewtab.datasets.settings import DatasetSettings
 
@@ -8,7 +8,7 @@ TOPICS = {"attraction": ("旅游", "景点"), "hotel": ("旅游", "酒店"), "re
 _NOT_ATTRIBUTES = ("领域", "名称")  # the topic and the name
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     entities = []
     for kind, topics in TOPICS.items():
         for name, facts in copy.json(f"data/crosswoz/database/{kind}_db.json"):

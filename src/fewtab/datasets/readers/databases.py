@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from fewtab.datasets.example import Example
 from fewtab.datasets.sql import one_table_label
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 type Databases = Mapping[str, Mapping[str, Table]]  # database -> table name -> table

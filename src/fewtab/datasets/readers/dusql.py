@@ -1,14 +1,14 @@
 """DuSQL, for users who hold it: `train.json`, `dev.json` and `db_content.json`. Gives `schema-dusql`."""
 
 from fewtab.datasets.carving import by_title, carve_dev
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.readers.databases import one_table_examples, text_rows
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.tables.table import Table
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     databases = {
         database["db_id"]: {
             name: Table.from_rows(table["header"], text_rows(table["cell"]), title=database["db_id"], section=name)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from fewtab.datasets.copies import Copy
-from fewtab.datasets.fill_example import FillExample
+from fewtab.datasets.copies import LocalDataset
+from fewtab.problems.fill import FillExample
 from fewtab.tables.table import Table
 
 
-def read(copy: Copy) -> tuple[list[FillExample], list[FillExample]]:
+def read(copy: LocalDataset) -> tuple[list[FillExample], list[FillExample]]:
     """Upstream's dev set for training, and its test set as the query set."""
     dev, test = (map(parse, copy.json_lines(f"data/fetaQA-v1_{part}.jsonl")) for part in ("dev", "test"))
     return [example for example in dev if example.missing], [example for example in test if example.missing]

@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from fewtab.datasets.carving import carve_dev
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable
-from fewtab.datasets.example import Example
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.problems.example import Example
 from fewtab.tables.table import Position, Region, Table
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     answers: dict[str, list[Example]] = {"train": [], "query": []}
     questions: dict[str, list[Example]] = {"train": [], "query": []}
     for_corpus = []

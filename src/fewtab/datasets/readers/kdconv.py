@@ -4,17 +4,17 @@ import zlib
 from collections import defaultdict
 from random import Random
 
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import SPLITS, Dataset, Entity, LabelledSet, Split, join_values, plain_name
-from fewtab.datasets.example import Example
 from fewtab.datasets.settings import DatasetSettings
-from fewtab.datasets.swaps import Mention, Subject, swapped_statements
+from fewtab.problems.example import Example
+from fewtab.synthesis.swaps import Mention, Subject, swapped_statements
 
 TOPICS = {"film": ("娱乐", "影视"), "music": ("娱乐", "音乐"), "travel": ("旅游", "景点")}
 DESCRIPTION = "Information"
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     entities = []
     held: set[str] = set()
     examples: dict[Split, list[Example]] = {split: [] for split in SPLITS}
@@ -40,7 +40,7 @@ def _split(name: str) -> Split:
     return "query" if tenth < 2 else "dev" if tenth == 2 else "train"
 
 
-def _subjects(copy: Copy, domain: str) -> list[Subject]:
+def _subjects(copy: LocalDataset, domain: str) -> list[Subject]:
     triples = []
     if domain == "travel":
         triples = [triple for facts in copy.json("data/travel/kb_travel.json").values() for triple in facts]

@@ -5,18 +5,18 @@ import zlib
 from collections.abc import Mapping
 
 from fewtab.datasets.carving import by_title, carve_dev
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable
-from fewtab.datasets.example import Example
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.sql import one_table_label
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 TOPICS = ("房地产", "财经")
 _LINE_START = re.compile(r" (?:col|row \d+) :(?: |$)")
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     records = copy.zipped_json("database/markdown_tables/all_markdown_table.json.zip", "all_markdown_table.json")
     tables = {record["table_name"]: _table(record["table_name"], record["markdown_table"]) for record in records}
     # Upstream asks about the same tables in every split, so a tenth of them are kept for the query set.
@@ -33,7 +33,7 @@ def _table(name: str, flat: str) -> Table:
     return Table.from_rows(header, rows, title=name)
 
 
-def _examples(copy: Copy, part: str, tables: Mapping[str, Table]) -> list[Example]:
+def _examples(copy: LocalDataset, part: str, tables: Mapping[str, Table]) -> list[Example]:
     examples = []
     for asked in copy.zipped_json("datasets/datasets.zip", f"datasets/{part}.json"):
         gold = asked["table_caption_label"]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from fewtab.datasets.carving import carve_dev
 from fewtab.datasets.dataset import GENERATED_SAMPLE, Dataset, LabelledSet
-from fewtab.datasets.example import Example, Label, TaskName
-from fewtab.datasets.sample import LabelledTable, labelled_sample
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.problems.example import Example, Label, TaskName
+from fewtab.synthesis.sample import LabelledTable, labelled_sample
 
 _LABELS: dict[TaskName, Callable[[LabelledTable], Iterable[tuple[str, Label]]]] = {
     "qa": lambda sample: sample.questions,

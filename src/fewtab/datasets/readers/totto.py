@@ -10,9 +10,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from fewtab.datasets.copies import Copy
-from fewtab.datasets.fill_example import FillExample
+from fewtab.datasets.copies import LocalDataset
 from fewtab.errors import FewtabError
+from fewtab.problems.fill import FillExample
 from fewtab.tables.html import read_grids
 from fewtab.tables.table import Table
 
@@ -22,7 +22,7 @@ LINEARISED_LINES = 7000
 _SLOT = re.compile(r"__(.*?)__ :(.*)")
 
 
-def read_original(copy: Copy) -> Shares:
+def read_original(copy: LocalDataset) -> Shares:
     """From totto_data.zip or its files. The test set's highlights have no sentences, so dev is the query set."""
     train, dev = (list(filter(None, map(parse_original, _records(copy.root, part)))) for part in ("train", "dev"))
     return train, dev
@@ -76,7 +76,7 @@ def _leading(lines: Iterable[Any], share: float = 1.0) -> int:
     return len(list(takewhile(lambda line: sum(c["is_header"] for c in line) >= share * len(line), lines)))
 
 
-def read_linearised(copy: Copy) -> Shares:
+def read_linearised(copy: LocalDataset) -> Shares:
     """The query set is the pages whose title's CRC-32 is divisible by 7."""
     tables, sentences = (copy.read(name).decode().split("\n")[:LINEARISED_LINES] for name in LINEARISED_FILES)
     shares: Shares = [], []

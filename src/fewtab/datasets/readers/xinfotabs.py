@@ -7,10 +7,10 @@ import zlib
 from collections.abc import Mapping
 
 from fewtab.datasets.carving import by_title, carve_dev
-from fewtab.datasets.copies import Copy
+from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable, join_values
-from fewtab.datasets.example import Example
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 # Upstream's 13 largest categories. A model reads the label names, so they are in the tables' language.
@@ -33,7 +33,7 @@ TITLE = "标题"
 _STRAY_QUOTES = '“”"«» '  # the translation wraps many values in them
 
 
-def read(copy: Copy, settings: DatasetSettings) -> Dataset:
+def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     files = copy.folder("data/zh/tables/")
     tables = {name.removeprefix("zh_").removesuffix(".json"): _table(json.loads(files[name])) for name in sorted(files)}
     train, query = (_statements(copy, part, tables) for part in ("train", "alpha1"))
@@ -54,7 +54,7 @@ def _table(infobox: Mapping[str, list[str]]) -> Table:
     return Table.from_rows([name.strip(_STRAY_QUOTES) for name in cells], [list(cells.values())], title=title)
 
 
-def _statements(copy: Copy, part: str, tables: Mapping[str, Table]) -> list[Example]:
+def _statements(copy: LocalDataset, part: str, tables: Mapping[str, Table]) -> list[Example]:
     rows = csv.DictReader(copy.read(f"data/zh/zh_hypothesis_{part}.csv").decode().splitlines(keepends=True))
     return [
         Example(tables[row["table_id"]], row["hypothesis"].strip(), row["label"] == "E")
@@ -63,7 +63,7 @@ def _statements(copy: Copy, part: str, tables: Mapping[str, Table]) -> list[Exam
     ]
 
 
-def _categories(copy: Copy, tables: Mapping[str, Table]) -> LabelledSet:
+def _categories(copy: LocalDataset, tables: Mapping[str, Table]) -> LabelledSet:
     lines = copy.read("utilities/additional_data/table_categories.tsv").decode().splitlines()
     train: list[Example] = []
     query: list[Example] = []

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from fewtab.mucef.copier.candidates import Candidates
-from fewtab.mucef.copier.scene import Scene
+from fewtab.mucef.copier.scene import CopierInputs
 from fewtab.mucef.copier.scorer import HIDDEN, Scores
 
 FINALISTS = 12  # values for each cell
@@ -17,7 +17,7 @@ TEMPERATURE = 1.3  # a trained network is surer of itself than it has reason to 
 _RELATIONS, _WIDTH, _NEVER = 23, 48, -1e4
 
 
-class Finalists(NamedTuple):
+class TopCandidates(NamedTuple):
     """Each cell's best values, and last the choice of none."""
 
     candidates: np.ndarray  # [slots, finalists] the best candidate that spells each
@@ -36,7 +36,7 @@ def _pooled(logits: torch.Tensor, keys: torch.Tensor, count: int) -> torch.Tenso
     return peaks + torch.zeros_like(peaks).index_add(1, keys, (logits - peaks[:, keys]).exp()).log()
 
 
-def _relations(scene: Scene, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _relations(scene: CopierInputs, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How each finalist stands to each other: [slots, finalists, slots, finalists, _RELATIONS], and their overlap."""
     candidates, (slots, size) = scene.candidates, chosen.shape
     flat = chosen.ravel()
@@ -102,7 +102,7 @@ class Chain(nn.Module):
         with torch.no_grad():  # two cells seldom take the same words
             self.direct.weight.zero_()[0, [0, 1, 3]] = torch.tensor([-0.3, -0.3, -0.5])
 
-    def forward(self, scene: Scene, scores: Scores, truth: np.ndarray | None = None) -> Finalists:
+    def forward(self, scene: CopierInputs, scores: Scores, truth: np.ndarray | None = None) -> TopCandidates:
         """`truth` names a candidate for each cell that must be among its finalists, or -1."""
         device, keys = scores.logits.device, scene.candidates.keys
         pooled = _pooled(scores.logits, torch.as_tensor(keys, device=device), len(scene.candidates.numbering))
@@ -124,9 +124,9 @@ class Chain(nn.Module):
         later = (rows < rows.T)[:, None, :, None]
         logits = alone + (pulls * later * alone.detach().exp()).sum((2, 3))
         exact = self.exact(torch.cat([states, alone[:, :-1, None].detach().clamp(min=-8) / 4], 2))[..., 0].float()
-        return Finalists(chosen, alone, logits, pulls * (rows > rows.T)[:, None, :, None], exact, overlap)
+        return TopCandidates(chosen, alone, logits, pulls * (rows > rows.T)[:, None, :, None], exact, overlap)
 
-    def losses(self, scene: Scene, scores: Scores) -> dict[str, torch.Tensor]:
+    def losses(self, scene: CopierInputs, scores: Scores) -> dict[str, torch.Tensor]:
         """Sums over the cells. Earlier cells hold their true values, as in the thesis's teacher forcing."""
         assert scene.targets is not None and scene.exact is not None
         device, found = scores.logits.device, scene.targets.any(1)
@@ -147,7 +147,7 @@ class Chain(nn.Module):
         return {"alone": -right.logsumexp(1).sum(), "chained": chained, "exact": exact}
 
 
-def decode(finalists: Finalists, candidates: Candidates) -> list[tuple[int, float]]:
+def decode(finalists: TopCandidates, candidates: Candidates) -> list[tuple[int, float]]:
     """A candidate and its confidence for each cell, by beam search.
 
     Of the beam's sets of values it takes the one that the beam most agrees with, and that uses few words twice.

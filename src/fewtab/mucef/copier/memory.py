@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from math import log1p
 from typing import NamedTuple, Self
 
-from fewtab.datasets.fill_example import FillExample
 from fewtab.mucef.copier.words import grams_of, key_of, shape_of, words
+from fewtab.problems.fill import FillExample
 
 _LEAST_PAGES = 3  # so that nothing particular to one or two tables is kept
 _RECALLED = 10  # by header, and as many by the text

@@ -13,16 +13,16 @@ from tokenizers import Tokenizer
 from torch import nn
 
 from fewtab.artifacts import read_json, write_json
-from fewtab.backbone.bert import Bert, BertShape
-from fewtab.datasets.fill_example import FillExample
-from fewtab.encoding.vocabulary import Vocabulary
 from fewtab.mucef.copier.chain import Chain, decode
 from fewtab.mucef.copier.memory import Memory
 from fewtab.mucef.copier.rounds import rounds
-from fewtab.mucef.copier.scene import TOKEN_FEATURES, Scene, stage
+from fewtab.mucef.copier.scene import TOKEN_FEATURES, CopierInputs, stage
 from fewtab.mucef.copier.scorer import Scorer, Scores
 from fewtab.mucef.filler import Filled, StoredNetwork
-from fewtab.training.hardware import autocast
+from fewtab.nn.bert import Bert, BertShape
+from fewtab.nn.hardware import autocast
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.problems.fill import FillExample
 
 _BATCH = 32  # rounds
 _SURE = 0.5  # a value this likely is shown to the later rounds
@@ -41,7 +41,7 @@ class Copier(StoredNetwork):
 
     @classmethod
     def start(cls, backbone: str, layers: int, language: str, examples: Sequence[FillExample]) -> Self:
-        from fewtab.backbone.published import load_bert  # a trained model loads without transformers
+        from fewtab.nn.published import load_bert  # a trained model loads without transformers
 
         bert, tokenizer = load_bert(backbone, layers)
         copier = cls(BertShape.of(bert.config), layers, tokenizer, Memory.of(examples), language)
@@ -68,7 +68,7 @@ class Copier(StoredNetwork):
             BertShape(**facts["shape"]), facts["layers"], tokenizer, Memory(**facts["memory"]), facts["language"]
         )
 
-    def _score(self, scenes: Sequence[Scene]) -> Iterator[Scores]:
+    def _score(self, scenes: Sequence[CopierInputs]) -> Iterator[Scores]:
         device, lengths = self.features.weight.device, [len(scene.ids) for scene in scenes]
         ids, segments, places, features = (
             torch.as_tensor(np.concatenate(parts), device=device)
@@ -83,7 +83,7 @@ class Copier(StoredNetwork):
             for scene, own in zip(scenes, tokens.split(lengths), strict=True)
         )
 
-    def lesson(self, examples: Sequence[FillExample]) -> list[Scene]:
+    def lesson(self, examples: Sequence[FillExample]) -> list[CopierInputs]:
         """One round of each example, with the cells of the rounds before it filled in."""
         scenes = []
         for example in examples:
@@ -93,7 +93,7 @@ class Copier(StoredNetwork):
             scenes.append(stage(shown, turn, self.vocabulary, self.memory, self.language, taught=taught))
         return [scene for scene in scenes if len(scene.candidates)]
 
-    def forward(self, lesson: list[Scene]) -> dict[str, torch.Tensor]:
+    def forward(self, lesson: list[CopierInputs]) -> dict[str, torch.Tensor]:
         if not lesson:
             return {"alone": 0 * self.chain.direct.weight.sum()}
         sums: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
@@ -124,7 +124,7 @@ class Copier(StoredNetwork):
                     filled[at] += found
         return filled
 
-    def _choose(self, scenes: Sequence[Scene]) -> list[list[Filled]]:
+    def _choose(self, scenes: Sequence[CopierInputs]) -> list[list[Filled]]:
         found = [[Filled("", 0.0, "none")] * len(scene.places) for scene in scenes]
         if usable := {at: scene for at, scene in enumerate(scenes) if len(scene.candidates)}:
             with autocast():

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from fewtab.encoding.vocabulary import Vocabulary
 from fewtab.mucef.copier.reformatting import values_in
 from fewtab.mucef.copier.segmentation import SEGMENT_FEATURES, segment_features
 from fewtab.mucef.copier.words import WORD_KINDS, kind_of, words
+from fewtab.nn.vocabulary import Vocabulary
 from fewtab.tables.table import Table
 
 TEXT, TITLE, SECTION = range(3)

@@ -7,29 +7,29 @@ from itertools import groupby
 from math import log
 from typing import NamedTuple
 
-from fewtab.datasets.fill_example import FillExample
-from fewtab.encoding.vocabulary import Vocabulary
 from fewtab.mucef.copier.words import words
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.problems.fill import FillExample
 
 MOST_SLOTS = 12
 TEXT_TOKENS = 200
 _SENTENCE = re.compile(r".{1,120}?(?:[。！？；\n]|[.!?;](?=\s)|$)|.{1,120}(?:[，,]\s*|\s)|.{1,120}", re.DOTALL)
 
 
-class Round(NamedTuple):
+class Chunk(NamedTuple):
     slots: range  # within `missing`
     pieces: list[tuple[int, int]]  # of the text, in order
 
 
-def rounds(example: FillExample, vocabulary: Vocabulary) -> list[Round]:
+def rounds(example: FillExample, vocabulary: Vocabulary) -> list[Chunk]:
     """A short text goes whole to several rows at once. Of a long one, each row gets the sentences that name it."""
     rows = [list(own) for _, own in groupby(range(len(example.missing)), lambda at: example.missing[at][0])]
     parts = [range(own[at], own[at:][:MOST_SLOTS][-1] + 1) for own in rows for at in range(0, len(own), MOST_SLOTS)]
     text = example.text
     if len(text) < 10 * TEXT_TOKENS and len(vocabulary.split(text)[0]) <= TEXT_TOKENS:
-        return [Round(slots, [(0, len(text))]) for slots in _joined(parts)]
+        return [Chunk(slots, [(0, len(text))]) for slots in _joined(parts)]
     index = _Sentences(text, vocabulary)
-    return [Round(slots, index.about(example, slots)) for slots in parts]
+    return [Chunk(slots, index.about(example, slots)) for slots in parts]
 
 
 def _joined(parts: list[range]) -> Iterator[range]:

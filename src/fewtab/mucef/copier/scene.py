@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from fewtab.datasets.fill_example import FillExample
-from fewtab.encoding.vocabulary import Vocabulary
 from fewtab.mucef.copier.candidates import Candidates
 from fewtab.mucef.copier.features import closeness, own_features, slot_features
 from fewtab.mucef.copier.memory import Memory
 from fewtab.mucef.copier.passage import WORD_FEATURES, Passage
-from fewtab.mucef.copier.rounds import Round
-from fewtab.mucef.copier.surroundings import Surroundings
+from fewtab.mucef.copier.rounds import Chunk
+from fewtab.mucef.copier.surroundings import TableContext
 from fewtab.mucef.copier.words import grams_of
 from fewtab.mucef.filler import headers_of
+from fewtab.nn.vocabulary import Vocabulary
+from fewtab.problems.fill import FillExample
 
 PLACE_FEATURES = 14
 TOKEN_FEATURES = {language: count + 3 + PLACE_FEATURES + 3 for language, count in WORD_FEATURES.items()}
@@ -22,7 +22,7 @@ _HEADER_TOKENS, _SAMPLE_TOKENS, _ROW_TOKENS, _OFFER_TOKENS = 6, 4, 6, 4
 
 
 @dataclass
-class Scene:
+class CopierInputs:
     ids: np.ndarray  # [tokens]
     segments: np.ndarray  # [tokens]
     token_features: np.ndarray  # [tokens, TOKEN_FEATURES]
@@ -41,7 +41,7 @@ class Scene:
     exact: np.ndarray | None = None  # [slots]
 
 
-def _places(same_header: np.ndarray, around: Surroundings) -> np.ndarray:
+def _places(same_header: np.ndarray, around: TableContext) -> np.ndarray:
     count = len(same_header)
     order, twins = np.tril(same_header, -1).sum(1), same_header.sum(1)
     facts: list[Any] = [
@@ -59,12 +59,12 @@ def _places(same_header: np.ndarray, around: Surroundings) -> np.ndarray:
 
 
 def stage(
-    example: FillExample, turn: Round, vocabulary: Vocabulary, memory: Memory, language: str, *, taught: bool = False
-) -> Scene:
+    example: FillExample, turn: Chunk, vocabulary: Vocabulary, memory: Memory, language: str, *, taught: bool = False
+) -> CopierInputs:
     """With the example's values, it has targets. `taught` says that the memory has counted this example."""
     slots = example.missing[turn.slots.start : turn.slots.stop]
     passage = Passage(example.table, example.text, turn.pieces, vocabulary, language)
-    around = Surroundings(example.table, slots, passage)
+    around = TableContext(example.table, slots, passage)
     names = [column.name for column in around.columns]
     text = " ".join(example.text[start:end] for start, end in turn.pieces)
     recalls = memory.recall(example, text, names, taught=taught)
@@ -97,7 +97,7 @@ def stage(
         pooling[at, head] = 1 / (head.stop - head.start)
 
     spelled = [vocabulary.cell(offer.text, _OFFER_TOKENS) or (vocabulary.mask,) for offer in candidates.offers]
-    scene = Scene(
+    scene = CopierInputs(
         ids=np.array(ids),
         segments=(np.arange(len(ids)) >= start).astype(np.int64),
         token_features=token_features,

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fewtab.mucef.copier.features import OWN_FEATURES, SLOT_FEATURES
 from fewtab.mucef.copier.passage import WORD_FEATURES
-from fewtab.mucef.copier.scene import PLACE_FEATURES, Scene
+from fewtab.mucef.copier.scene import PLACE_FEATURES, CopierInputs
 from fewtab.mucef.copier.surroundings import CUE_FEATURES
 
 WIDTH, HIDDEN, _HEADS = 128, 64, 8
@@ -35,7 +35,7 @@ class Scorer(nn.Module):
         self.logit = nn.Linear(HIDDEN, 1)
         self.nothing = nn.Sequential(nn.Linear(WIDTH + 2 * CUE_FEATURES, HIDDEN), nn.GELU(), nn.Linear(HIDDEN, 1))
 
-    def forward(self, scene: Scene, tokens: torch.Tensor, embeddings: nn.Embedding) -> Scores:
+    def forward(self, scene: CopierInputs, tokens: torch.Tensor, embeddings: nn.Embedding) -> Scores:
         def tensor(array: np.ndarray) -> torch.Tensor:
             return torch.as_tensor(array, device=tokens.device)
 

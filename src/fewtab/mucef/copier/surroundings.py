@@ -55,7 +55,7 @@ class Column:
         self.grams = frozenset().union(*map(grams_of, self.cells))
 
 
-class Surroundings:
+class TableContext:
     def __init__(self, table: Table, slots: Sequence[Position], passage: Passage) -> None:
         self.table, self.slots, self.passage = table, slots, passage
         self.columns = [Column(table, *slot) for slot in slots]

@@ -6,7 +6,7 @@ from math import log1p
 from typing import NamedTuple
 
 from fewtab.tables.language import HAN
-from fewtab.tables.matching import squeeze
+from fewtab.tables.text import alphanumeric
 
 # A number with its separators, one Chinese character, or a run of other letters.
 _WORD = re.compile(rf"\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?(?!\d)|\d+(?:\.\d+)?|[{HAN}]|[^\W\d_{HAN}]+")
@@ -23,7 +23,7 @@ class Words(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def words(text: str) -> Words:
     found = list(_WORD.finditer(text))
-    keys = [squeeze(word[0]) for word in found]
+    keys = [alphanumeric(word[0]) for word in found]
     han = [bool(_HAN.match(key)) for key in keys]
     grams: list[tuple[str, ...]] = []
     for at, key in enumerate(keys):

@@ -18,7 +18,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 from fewtab.tables.editing.archive import Element, Parts, child, section
 from fewtab.tables.editing.edit import Edit, as_number
 from fewtab.tables.files.workbook import EAST_ASIAN_DATES
-from fewtab.tables.places import Places, column_letters
+from fewtab.tables.source_map import SourceMap, column_letters
 from fewtab.tables.table import Position, Table
 from fewtab.tables.values import parse_date
 
@@ -188,5 +188,5 @@ def export(table: Table, edits: Sequence[Edit], out: Path) -> None:
     for top, left, bottom, right in table.merges:
         sheet.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
     book.save(unfilled)
-    places = Places(range(1, len(table.grid) + 1), range(1, table.width + 1), sheet=sheet.title)
+    places = SourceMap(range(1, len(table.grid) + 1), range(1, table.width + 1), sheet=sheet.title)
     copy_filled(unfilled, replace(table, places=places), edits, out)

@@ -12,7 +12,7 @@ from fewtab.tables.files.delimited import default_separator, read_delimited
 from fewtab.tables.files.records import read_json_lines, read_parquet
 from fewtab.tables.files.sheet import find_tables
 from fewtab.tables.headers import HeaderClassifier, default_classifier, upright
-from fewtab.tables.places import Places
+from fewtab.tables.source_map import SourceMap
 from fewtab.tables.table import Table
 
 FORMATS = {
@@ -132,7 +132,7 @@ def _stored(path: Path, kind: str, sheet: str | None) -> list[Table]:
 def _placed(table: Table, path: Path, kind: str) -> Table:
     """Records count from 1 below their names."""
     first = 1 - table.header_rows * (kind in ("json", "parquet"))
-    places = table.places or Places(range(first, first + len(table.grid)), range(1, table.width + 1))
+    places = table.places or SourceMap(range(first, first + len(table.grid)), range(1, table.width + 1))
     return replace(table, places=replace(places, file=str(path)))
 
 

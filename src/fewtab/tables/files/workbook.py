@@ -18,7 +18,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from fewtab.errors import FewtabError
 from fewtab.tables.files.cells import MAX_CELLS, MAX_FILE_BYTES, cell_text, check_size
-from fewtab.tables.places import Places
+from fewtab.tables.source_map import SourceMap
 from fewtab.tables.table import Region, Table
 
 _MAX_UNPACKED_BYTES = 4 * MAX_FILE_BYTES
@@ -94,7 +94,7 @@ def _grid(book: Any, sheet: Any) -> Table:
             for row in grid[y:below]:
                 row[x:beyond] = [text] * (beyond - x)
             merges.append((y, x, below - 1, beyond - 1))
-    places = Places(numbers, columns, sheet=sheet.title)
+    places = SourceMap(numbers, columns, sheet=sheet.title)
     return Table(tuple(map(tuple, grid)), merges=tuple(sorted(merges)), section=sheet.title, places=places)
 
 

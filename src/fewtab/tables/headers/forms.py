@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from fewtab.tables.headers.classifier import HeaderClassifier, default_classifier
-from fewtab.tables.places import Places, Position
+from fewtab.tables.source_map import Position, SourceMap
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type
 
@@ -109,7 +109,7 @@ def as_form(table: Table, pairs: Iterable[Pair]) -> Table:
     return Table(grid, header_columns=1, title=table.title, section=table.section, places=places)
 
 
-def _field_places(table: Table, places: Places, names: list[str]) -> Places:
+def _field_places(table: Table, places: SourceMap, names: list[str]) -> SourceMap:
     """A value lies to the right of its name, or in the same cell."""
     found: dict[str, tuple[Position, Position]] = {}
     for row, cells in enumerate(table.grid):

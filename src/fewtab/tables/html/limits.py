@@ -113,7 +113,10 @@ def check_markup(markup: bytes) -> None:
         _follow_nesting(markup)
     gaps = np.diff(tags, append=len(markup))
     long = gaps > _LONG_TAG
-    matches = (_TAG.match(markup, start, start + gap) for start, gap in zip(tags[long], gaps[long], strict=True))
+    matches = (
+        _TAG.match(markup, start, start + gap)
+        for start, gap in zip(tags[long].tolist(), gaps[long].tolist(), strict=True)
+    )
     if sum(len(_QUOTED.sub(b" ", match[3]).split()) ** 2 for match in matches if match) > _MAX_SEARCH_STEPS:
         raise OversizeError("page has a tag with too many attributes")
 

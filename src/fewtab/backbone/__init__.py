@@ -1,1 +1,0 @@
-"""BERT over packed sequences, which FewTPT and MuCeF both start from."""

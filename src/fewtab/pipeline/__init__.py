@@ -1,0 +1,1 @@
+"""Workspaces, their parameters and servers, and their records in MLflow."""

@@ -1,0 +1,107 @@
+"""params.yaml as typed settings. A key that the file leaves out takes its default, the `public` preset's value."""
+
+import difflib
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from fewtab import paths
+from fewtab.authoring.settings import AuthoringSettings
+from fewtab.baselines.comparison.settings import StudySettings
+from fewtab.corpus.settings import CorpusSettings, CrawlSettings, ExtractSettings, ValidateSettings
+from fewtab.datasets.settings import DatasetSettings
+from fewtab.errors import FewtabError
+from fewtab.fewtpt.settings import AdaptSettings, FitSettings, PretrainSettings
+from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
+from fewtab.mucef.settings import ComparisonSettings, FillDataSettings, MucefSettings
+from fewtab.settings import Settings
+from fewtab.yaml_file import read_yaml
+
+
+@dataclass(frozen=True)
+class ClusterSettings(Settings):
+    """Where shards and few-shot runs are computed. No result depends on it, so changing it reruns nothing."""
+
+    workers: int = field(default=0, doc="processes on this machine; 0 is one a core")
+    address: str = field(default="", doc="a Dask scheduler, such as tcp://127.0.0.1:8786, to use instead")
+
+    def __post_init__(self) -> None:
+        self.at_least(0, "workers")
+
+
+@dataclass(frozen=True)
+class Params(Settings):
+    datasets: DatasetSettings = field(default_factory=DatasetSettings)
+    crawl: CrawlSettings = field(default_factory=CrawlSettings)
+    extract: ExtractSettings = field(default_factory=ExtractSettings)
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    validate: ValidateSettings = field(default_factory=ValidateSettings)
+    pretrain: PretrainSettings = field(default_factory=PretrainSettings)
+    fewtud: BenchmarkSettings = field(default_factory=BenchmarkSettings)
+    grid: GridSettings = field(default_factory=GridSettings)
+    adapt: AdaptSettings = field(default_factory=AdaptSettings)
+    fit: FitSettings = field(default_factory=FitSettings)
+    compare_learners: StudySettings = field(default_factory=StudySettings)
+    fill_data: FillDataSettings = field(default_factory=FillDataSettings)
+    mucef: MucefSettings = field(default_factory=MucefSettings)
+    compare_fillers: ComparisonSettings = field(default_factory=ComparisonSettings)
+    authoring: AuthoringSettings = field(default_factory=AuthoringSettings)
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+
+
+def load_params(path: Path = paths.PARAMS, overrides: Mapping[str, Any] | None = None) -> Params:
+    return parse_params(overridden(read_sections(path), overrides or {}), str(path))
+
+
+def read_sections(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise FewtabError(f"{path}: no such file; run this in a workspace, which `fewtab init DIR` creates")
+    sections = read_yaml(path)
+    if not isinstance(sections, dict):
+        raise FewtabError(f"{path}: expected one section a stage, such as `pretrain:`")
+    return sections
+
+
+def overridden(sections: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy with `overrides` applied; `{"pretrain.steps": 9}` and `{"pretrain": {"steps": 9}}` say the same."""
+    result = deepcopy(dict(sections))
+    for key, value in overrides.items():
+        name, _, rest = str(key).partition(".")
+        inner = {rest: value} if rest else value
+        if isinstance(inner, Mapping) and inner:
+            current = result.get(name)
+            result[name] = overridden(current if isinstance(current, Mapping) else {}, inner)
+        else:
+            result[name] = inner
+    return result
+
+
+def parse_params(sections: Mapping[str, Any], source: str) -> Params:
+    """Refuse unknown keys and bad values, all at once and by name."""
+    # Strict JSON validation takes a list for a tuple and 1 for 1.0, but not "3" or true for a number.
+    document = json.dumps({name: {} if keys is None else keys for name, keys in sections.items()}, default=str)
+    try:
+        return TypeAdapter(Params).validate_json(document, strict=True)
+    except ValidationError as error:
+        raise FewtabError("\n".join(f"{source}: {explain(fault)}" for fault in error.errors())) from None
+
+
+def explain(fault: ErrorDetails) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "value_error":
+        return f"{key}.{fault['ctx']['error']}"  # a settings class opens its message with the field's name
+    if fault["type"] == "missing":
+        return f"{key} is missing"
+    if fault["type"] != "unexpected_keyword_argument":
+        return f"{key}: {fault['msg'].removeprefix('Input ')}, not {json.dumps(fault['input'], ensure_ascii=False)}"
+    known = asdict(Params())
+    for name in fault["loc"][:-1]:
+        known = known.get(str(name), {}) if isinstance(known, dict) else {}
+    close = difflib.get_close_matches(str(fault["loc"][-1]), known or (), n=1)
+    return f"unknown key {key}" + (f"; did you mean {close[0]}?" if close else "")

@@ -1,0 +1,63 @@
+"""Table QA: find the cell that answers a question."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from fewtab.problems.base import Task
+from fewtab.problems.example import Example, Label, Prediction
+from fewtab.problems.metrics import percent
+from fewtab.tables.table import Position, Table
+
+
+class QuestionAnswering(Task):
+    name = "qa"
+    title = "Table QA"
+    headline_metric = "accuracy"
+    per_shot = 108
+
+    def parse_label(self, value: Any) -> Label:
+        match value:
+            case str():
+                return value
+            case [int(row), int(column)] if not isinstance(row, bool) and not isinstance(column, bool):
+                return row, column
+        raise ValueError(f"expected [row, column] or the answer's text, not {value!r}")
+
+    def label_fault(self, label: Label, table: Table) -> str:
+        if answer_cells(table, label):
+            return ""
+        if isinstance(label, tuple):
+            return f"{list(label)} is outside the {len(table.rows)} rows and {table.width} columns, counted from 0"
+        return f"no cell below the header equals {label!r}"
+
+    def correct(self, example: Example, prediction: Prediction) -> bool:
+        """A predicted text is right only if every cell that it could mean is."""
+        meant = answer_cells(example.table, prediction.label)
+        return bool(meant) and set(meant) <= set(answer_cells(example.table, example.label))
+
+    def score(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, float]:
+        return {"accuracy": percent(self.correct(*pair) for pair in zip(examples, predictions, strict=True))}
+
+
+def answer_cells(table: Table, label: Label | None) -> list[Position]:
+    """Every position within `table.rows` that a label accepts: its whole merged region, or each equal cell."""
+    match label:
+        case str():
+            text = normalize_answer(label)
+            return [
+                (r, c)
+                for r, cells in enumerate(table.rows)
+                for c, cell in enumerate(cells)
+                if normalize_answer(cell) == text
+            ]
+        case (int(row), int(column)) if 0 <= row < len(table.grid) - table.header_rows and 0 <= column < table.width:
+            top, left, bottom, right = table.region(row + table.header_rows, column)
+            rows = range(max(top - table.header_rows, 0), bottom - table.header_rows + 1)
+            return [(r, c) for r in rows for c in range(left, right + 1)]
+    return []
+
+
+def normalize_answer(text: str) -> str:
+    """Equal cells may differ in spacing and character width, but not in punctuation: 3.5 is not 35."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())

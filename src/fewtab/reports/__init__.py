@@ -1,0 +1,1 @@
+"""Tables, plots and pages that report on the pipeline's artifacts."""

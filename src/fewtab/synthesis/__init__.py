@@ -1,0 +1,1 @@
+"""Generated training examples, and the demo's data."""

@@ -1,0 +1,75 @@
+"""The paper's recipe for verification: a real sentence is true, and two copies with its mention swapped are false."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from fewtab.datasets.dataset import join_values, plain_name
+from fewtab.problems.example import Example
+from fewtab.tables.table import Table
+
+ROWS = 6
+FALSE_FOR_EACH_TRUE = 2
+NAME = "名称"
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    sentence: str
+    attribute: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    name: str
+    facts: dict[str, list[str]]  # attribute -> values
+    mentions: Sequence[Mention]  # sentences that people said about it
+
+
+def swapped_statements(subjects: Sequence[Subject], rng: Random) -> Iterator[Example]:
+    """Statements about tables of similar subjects. A swapped value comes from the same column of another row."""
+    for group in _similar_groups(subjects):
+        counts = Counter(attribute for subject in group for attribute in subject.facts)
+        columns = [attribute for attribute, count in counts.items() if count > FALSE_FOR_EACH_TRUE]
+        rows = [[plain_name(s.name), *(join_values(s.facts.get(column, ())) for column in columns)] for s in group]
+        table = Table.from_rows([NAME, *columns], rows)
+        for subject in group:
+            for mention in dict.fromkeys(subject.mentions):
+                if mention.attribute in columns:
+                    yield from _statements(table, subject, mention, group, rng)
+
+
+def _statements(
+    table: Table, subject: Subject, mention: Mention, group: Sequence[Subject], rng: Random
+) -> Iterator[Example]:
+    sentence, value, name = mention.sentence, mention.value, plain_name(subject.name)
+    if len(value) < 2 or sentence.count(value) != 1 or value in name or {"?", "？"} & set(sentence):
+        return
+    own = subject.facts[mention.attribute]
+    column = dict.fromkeys(other for row in group for other in row.facts.get(mention.attribute, ()))
+    # "中国" for "中国内地" would still be true.
+    wrong = [
+        other for other in column if other not in sentence + name and not any(other in v or v in other for v in own)
+    ]
+    if len(wrong) < FALSE_FOR_EACH_TRUE:
+        return
+    lead = "" if name in sentence else f"{name}："  # people leave out what they are talking about
+    yield Example(table, lead + sentence, True)
+    for other in rng.sample(wrong, FALSE_FOR_EACH_TRUE):
+        yield Example(table, lead + sentence.replace(value, other), False, origin="generated")
+
+
+def _similar_groups(subjects: Sequence[Subject]) -> Iterator[list[Subject]]:
+    """Each subject in turn takes those left whose attributes are most like its own. Namesakes never share a table."""
+    waiting = sorted(subjects, key=lambda subject: (-len(subject.facts), subject.name))
+    while waiting:
+        first = waiting[0].facts.keys()
+        group: dict[str, Subject] = {}
+        for subject in sorted(waiting, key=lambda s: -len(first & s.facts) / (len(first | s.facts) or 1)):
+            if len(group) < ROWS:
+                group.setdefault(plain_name(subject.name), subject)
+        taken = {subject.name for subject in group.values()}
+        waiting = [subject for subject in waiting if subject.name not in taken]
+        yield list(group.values())

@@ -1,0 +1,68 @@
+"""Normalising text, and cutting it into the terms that are matched."""
+
+import re
+import unicodedata
+import zlib
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+
+
+def alphanumeric(text: str) -> str:
+    """The lower-cased letters and digits of `text`, with full-width forms made plain."""
+    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text).lower())
+
+
+def character_grams(text: str) -> list[str]:
+    """Character 1- and 2-grams of the squeezed text, repeats included."""
+    letters = alphanumeric(text)
+    return [*letters, *map(str.__add__, letters, letters[1:])]
+
+
+_QUOTES = {"“": '"', "”": '"', "‘": "'", "’": "'", "—": "-", "–": "-", "−": "-", "…": "."}
+# A Latin word, a number or any other single letter: digits that two numbers share say nothing.
+TERM = re.compile(r"[a-z]+|\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?|[^\W_]")
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\]]*\]|^\s*(?:[一二三四五六七八九十\d]{1,2}、|其中:|[加减]:)")
+_LIST_MARK = re.compile(r"[、，；;/\n]|,(?!\d)")
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        folded = unicodedata.normalize("NFKC", _QUOTES.get(character, character)).lower()
+        self[code] = folded if len(folded) == 1 else character
+        return self[code]
+
+
+_FOLDS = _Folds()
+
+
+def normalize_chars(text: str) -> str:
+    """Lower case, half width and straight quotes. One character for one, so offsets still point into the source."""
+    return text.translate(_FOLDS)
+
+
+def list_items(text: str) -> list[str]:
+    """The things that a cell lists."""
+    return [item for part in _LIST_MARK.split(text) if (item := part.strip())]
+
+
+class Terms(NamedTuple):
+    ids: np.ndarray  # [units] hashes, alike in every process
+    offsets: np.ndarray  # [units, 2] start and end in the text
+    asides: np.ndarray  # [units] in brackets or numbering, which people leave out when they name a cell
+
+
+@lru_cache(maxsize=1 << 17)
+def terms(text: str) -> Terms:
+    folded = normalize_chars(text)
+    found = list(TERM.finditer(folded))
+    ids = np.array([zlib.crc32(unit[0].replace(",", "").encode()) for unit in found], dtype=np.int64)
+    offsets = np.array([unit.span() for unit in found], dtype=np.int32).reshape(-1, 2)
+    asides = np.zeros(len(found), dtype=bool)
+    for aside in _ASIDE.finditer(folded):
+        asides |= (offsets[:, 0] >= aside.start()) & (offsets[:, 0] < aside.end())
+    return Terms(ids, offsets, asides)

@@ -1,1 +1,0 @@
-"""Workspaces: creating one, running its stages, and the servers around it."""
