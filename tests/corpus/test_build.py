@@ -6,10 +6,9 @@ import pytest
 
 from fewtab.corpus import extraction, store
 from fewtab.corpus.domains import DomainMapping
-from fewtab.corpus.record import Record
+from fewtab.corpus.record import Record, SourceTable
 from fewtab.corpus.settings import ExtractSettings
 from fewtab.corpus.shaping import parts
-from fewtab.datasets.dataset import SourceTable
 from fewtab.reports.corpus import write_report
 from fewtab.tables.table import Table
 

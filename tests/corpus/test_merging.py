@@ -1,7 +1,7 @@
 import json
 import random
 
-from fewtab.datasets.dataset import Entity
+from fewtab.corpus.record import Entity
 from fewtab.tables.table import Table
 
 

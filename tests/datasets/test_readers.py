@@ -4,8 +4,9 @@ from random import Random
 
 import pytest
 
+from fewtab.corpus.record import Entity, SourceTable, plain_name
 from fewtab.datasets.carving import carve_dev
-from fewtab.datasets.dataset import SPLITS, Dataset, Entity, LabelledSet, SourceTable, plain_name, tables_of
+from fewtab.datasets.dataset import SPLITS, Dataset, LabelledSet, tables_of
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import (

@@ -19,11 +19,11 @@ from fewtab.corpus.duplicates import DUPLICATE, NEAR_DUPLICATE, UNIQUE, Duplicat
 from fewtab.corpus.holdout import Holdout
 from fewtab.corpus.infobox import Infobox
 from fewtab.corpus.merging import merge
+from fewtab.corpus.record import Entity, SourceTable
 from fewtab.corpus.schemas import BLOCK, group_by_schema
 from fewtab.corpus.settings import CorpusSettings, ExtractSettings
 from fewtab.corpus.sharding import read_extraction
 from fewtab.corpus.statistics import Statistics, lengths
-from fewtab.datasets.dataset import Entity, SourceTable
 from fewtab.tables.headers import infer
 
 _HELD_OUT = 255

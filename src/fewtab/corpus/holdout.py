@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from fewtab.artifacts import atomic, read_manifest, write_manifest
 from fewtab.corpus.fingerprints import Fingerprint, TableIndex, fingerprint, fingerprint_of_cells
 from fewtab.corpus.infobox import Infobox
-from fewtab.datasets.dataset import plain_name
+from fewtab.corpus.record import plain_name
 from fewtab.tables.table import Table
 from fewtab.tables.text import alphanumeric
 

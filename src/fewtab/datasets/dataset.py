@@ -1,10 +1,10 @@
 """What a dataset's reader returns: labelled sets for the benchmark, and label-free material for the corpus."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fewtab.corpus.record import Entity, SourceTable
 from fewtab.problems.example import Example, TaskName
 from fewtab.tables.table import Table
 
@@ -12,8 +12,6 @@ type Split = Literal["train", "dev", "query"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "query")
 
 GENERATED_SAMPLE = "generated sample"  # the source of the demo's sets
-
-_QUALIFIER = re.compile(r"(?<=.)\s*[（(].*[）)]$")
 
 
 @dataclass(frozen=True)
@@ -35,23 +33,6 @@ class LabelledSet:
         return tables_of([*self.query, *self.dev])
 
 
-@dataclass(frozen=True, slots=True)
-class SourceTable:
-    table: Table
-    source: str  # "<dataset>/<id>"
-    text: str = ""
-    topics: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Entity:
-    name: str
-    attributes: tuple[tuple[str, str], ...]  # (name, value), each name once
-    text: str = ""
-    topics: tuple[str, ...] = ()
-    source: str = ""  # "<dataset>/<id>"
-
-
 @dataclass(frozen=True)
 class Dataset:
     sets: Sequence[LabelledSet] = ()
@@ -63,11 +44,6 @@ class Dataset:
 def tables_of(examples: Iterable[Example]) -> list[Table]:
     """The distinct tables, in order of first use."""
     return list(dict.fromkeys(example.table for example in examples))
-
-
-def plain_name(name: str) -> str:
-    """An entity's name without the bracketed qualifier that one source adds and the next does not."""
-    return _QUALIFIER.sub("", name.strip())
 
 
 def join_values(values: Iterable[object]) -> str:

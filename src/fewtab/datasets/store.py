@@ -12,7 +12,8 @@ from typing import Any
 import pyarrow as pa
 
 from fewtab.artifacts import atomic, read_json, read_manifest, write_json, write_manifest
-from fewtab.datasets.dataset import Dataset, Entity, LabelledSet, SourceTable, plain_name
+from fewtab.corpus.record import Entity, SourceTable, plain_name
+from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.set_files import read_rows, read_set, write_parquet, write_set
 from fewtab.errors import FewtabError
 from fewtab.tables.arrow import from_row, to_columns

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fewtab.datasets.dataset import join_values, plain_name
+from fewtab.corpus.record import plain_name
+from fewtab.datasets.dataset import join_values
 from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 

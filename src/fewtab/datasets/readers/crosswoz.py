@@ -1,7 +1,8 @@
 """CrossWOZ's databases of Beijing's sights, hotels and restaurants. Gives entities for the corpus."""
 
+from fewtab.corpus.record import Entity
 from fewtab.datasets.copies import LocalDataset
-from fewtab.datasets.dataset import Dataset, Entity, join_values
+from fewtab.datasets.dataset import Dataset, join_values
 from fewtab.datasets.settings import DatasetSettings
 
 TOPICS = {"attraction": ("旅游", "景点"), "hotel": ("旅游", "酒店"), "restaurant": ("美食", "餐馆")}

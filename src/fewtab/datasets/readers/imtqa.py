@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from fewtab.corpus.record import SourceTable
 from fewtab.datasets.carving import carve_dev
 from fewtab.datasets.copies import LocalDataset
-from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable
+from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.problems.example import Example
 from fewtab.tables.table import Position, Region, Table

@@ -4,8 +4,9 @@ import zlib
 from collections import defaultdict
 from random import Random
 
+from fewtab.corpus.record import Entity, plain_name
 from fewtab.datasets.copies import LocalDataset
-from fewtab.datasets.dataset import SPLITS, Dataset, Entity, LabelledSet, Split, join_values, plain_name
+from fewtab.datasets.dataset import SPLITS, Dataset, LabelledSet, Split, join_values
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.problems.example import Example
 from fewtab.synthesis.swaps import Mention, Subject, swapped_statements

@@ -4,9 +4,10 @@ import re
 import zlib
 from collections.abc import Mapping
 
+from fewtab.corpus.record import SourceTable
 from fewtab.datasets.carving import by_title, carve_dev
 from fewtab.datasets.copies import LocalDataset
-from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable
+from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.sql import one_table_label
 from fewtab.problems.example import Example

@@ -6,9 +6,10 @@ import json
 import zlib
 from collections.abc import Mapping
 
+from fewtab.corpus.record import SourceTable
 from fewtab.datasets.carving import by_title, carve_dev
 from fewtab.datasets.copies import LocalDataset
-from fewtab.datasets.dataset import Dataset, LabelledSet, SourceTable, join_values
+from fewtab.datasets.dataset import Dataset, LabelledSet, join_values
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.problems.example import Example
 from fewtab.tables.table import Table
