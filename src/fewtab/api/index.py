@@ -31,17 +31,17 @@ CREATE INDEX IF NOT EXISTS by_file ON tables (file);
 
 
 def _stored(table: Table) -> str:
-    assert table.places
-    places = asdict(table.places) | {"moved": list(table.places.moved.items())}
+    assert table.source_map
+    source_map = asdict(table.source_map) | {"moved": list(table.source_map.moved.items())}
     return json.dumps(
-        {name: value for name, (value,) in to_columns([table]).items()} | {"places": places}, default=list
+        {name: value for name, (value,) in to_columns([table]).items()} | {"source_map": source_map}, default=list
     )
 
 
 def _restored(content: str, file: Path) -> Table:
     fields = json.loads(content)
-    moved = {tuple(place): tuple(actual) for place, actual in fields["places"]["moved"]}
-    return replace(from_row(fields), places=SourceMap(**fields["places"] | {"moved": moved, "file": str(file)}))
+    moved = {tuple(place): tuple(actual) for place, actual in fields["source_map"]["moved"]}
+    return replace(from_row(fields), source_map=SourceMap(**fields["source_map"] | {"moved": moved, "file": str(file)}))
 
 
 class FolderIndex:

@@ -117,8 +117,8 @@ class Model:
         records = []
         for example, score, share in self._ranked(Path(folder), text, top):
             table = example.table
-            assert table.places
-            record = {"file": table.places.file, "sheet": table.places.sheet or None, "title": table.title}
+            assert table.source_map
+            record = {"file": table.source_map.file, "sheet": table.source_map.sheet or None, "title": table.title}
             warning = self._solver("selection").check_language(example)
             records.append(
                 record | {"score": score, "confidence": round(share, 6)} | ({"warning": warning} if warning else {})
@@ -141,7 +141,7 @@ class Model:
             check_destination(read, Path(out))
         if not isinstance(text, str) or not text.strip():
             raise FewtabError("the text is empty")
-        example = FillExample(read, tuple(fillable(read) if read.places else missing_cells(read, table)), text)
+        example = FillExample(read, tuple(fillable(read) if read.source_map else missing_cells(read, table)), text)
         if why := self._solver("fill").check_language(example):
             raise FewtabError(why)
         least = self.filler.checkpoint_for(example).threshold if threshold is None else threshold

@@ -10,7 +10,7 @@ from torch.nn import functional
 from fewtab.fewtpt.encoding.encoder import SUMMARY_BLOCK, TOKEN_BLOCK, Encoded
 from fewtab.fewtpt.output import MISSING, ModelOutput, gather
 from fewtab.problems.example import Example, Prediction
-from fewtab.problems.qa import normalize_answer
+from fewtab.tables.text import normalize_answer
 
 PADDING = -1.0  # in a target
 

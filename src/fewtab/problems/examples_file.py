@@ -89,9 +89,14 @@ def cell_names(table: Table, cell: Position) -> dict[str, Any]:
     """A position within `rows` as its user knows it: by its header and, in a file, its sheet, row and column."""
     row, column = table.header_rows + cell[0], cell[1]
     names: dict[str, Any] = {"header": table.header[column] if table.header_rows else ""}
-    if places := table.places:
-        number, letter = places.at(row, column)
-        names |= {"file": places.file, "sheet": places.sheet or None, "row": number, "column": column_letters(letter)}
+    if source_map := table.source_map:
+        number, letter = source_map.at(row, column)
+        names |= {
+            "file": source_map.file,
+            "sheet": source_map.sheet or None,
+            "row": number,
+            "column": column_letters(letter),
+        }
     return names
 
 

@@ -1,6 +1,5 @@
 """Table QA: find the cell that answers a question."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from fewtab.problems.base import Task
 from fewtab.problems.example import Example, Label, Prediction
 from fewtab.problems.metrics import percent
 from fewtab.tables.table import Position, Table
+from fewtab.tables.text import normalize_answer
 
 
 class QuestionAnswering(Task):
@@ -56,8 +56,3 @@ def answer_cells(table: Table, label: Label | None) -> list[Position]:
             rows = range(max(top - table.header_rows, 0), bottom - table.header_rows + 1)
             return [(r, c) for r in rows for c in range(left, right + 1)]
     return []
-
-
-def normalize_answer(text: str) -> str:
-    """Equal cells may differ in spacing and character width, but not in punctuation: 3.5 is not 35."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())

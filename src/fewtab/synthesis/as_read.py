@@ -17,11 +17,11 @@ def as_read(questions: Sequence[Example]) -> list[Example]:
 
     @cache
     def read(table: Table) -> tuple[Table, dict[Position, Position]]:
-        places = SourceMap(range(len(table.grid)), range(table.width))
-        shown = upright(infer(replace(table, places=places), row_prior=_ROW_PRIOR))
-        assert shown.places
+        source_map = SourceMap(range(len(table.grid)), range(table.width))
+        shown = upright(infer(replace(table, source_map=source_map), row_prior=_ROW_PRIOR))
+        assert shown.source_map
         cells = ((row, column) for row in range(len(shown.rows)) for column in range(shown.width))
-        return shown, {shown.places.at(row + shown.header_rows, column): (row, column) for row, column in cells}
+        return shown, {shown.source_map.at(row + shown.header_rows, column): (row, column) for row, column in cells}
 
     def moved(example: Example) -> Example:
         if example.table.header_rows or not isinstance(example.label, tuple):

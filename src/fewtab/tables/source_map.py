@@ -13,18 +13,18 @@ class SourceMap:
 
     rows: Sequence[int]  # one for each row of the grid
     columns: Sequence[int]
-    turned: bool = False  # the grid's rows are the file's columns
+    transposed: bool = False  # the grid's rows are the file's columns
     moved: dict[Position, Position] = field(default_factory=dict)  # of a form, whose fields lie anywhere
     file: str = ""
     sheet: str = ""
 
     def at(self, row: int, column: int) -> Position:
         """The file's row and column of a grid position."""
-        place = (self.columns[column], self.rows[row]) if self.turned else (self.rows[row], self.columns[column])
+        place = (self.columns[column], self.rows[row]) if self.transposed else (self.rows[row], self.columns[column])
         return self.moved.get(place, place)
 
-    def transposed(self) -> Self:
-        return replace(self, rows=self.columns, columns=self.rows, turned=not self.turned)
+    def transpose(self) -> Self:
+        return replace(self, rows=self.columns, columns=self.rows, transposed=not self.transposed)
 
     def selected(self, rows: Sequence[int], columns: Sequence[int]) -> Self:
         return replace(self, rows=[self.rows[at] for at in rows], columns=[self.columns[at] for at in columns])

@@ -22,7 +22,7 @@ class Table:
     merges: tuple[Region, ...] = ()  # in grid coordinates
     title: str = ""  # of the page or file
     section: str = ""  # the caption, nearest heading or sheet name
-    places: SourceMap | None = field(default=None, compare=False, repr=False)  # if it was read from a user's file
+    source_map: SourceMap | None = field(default=None, compare=False, repr=False)  # if it was read from a user's file
 
     @classmethod
     def from_rows(
@@ -97,7 +97,7 @@ class Table:
             header_rows=self.header_columns,
             header_columns=self.header_rows,
             merges=tuple((left, top, right, bottom) for top, left, bottom, right in self.merges),
-            places=self.places and self.places.transposed(),
+            source_map=self.source_map and self.source_map.transpose(),
         )
 
     def selected(self, rows: Sequence[int], columns: Sequence[int] | None = None) -> Self:
@@ -116,5 +116,5 @@ class Table:
             header_rows=bisect_left(rows, self.header_rows),
             header_columns=bisect_left(columns, self.header_columns),
             merges=tuple(r for r in regions if r[0] <= r[2] and r[1] <= r[3] and r[:2] != r[2:]),
-            places=self.places and self.places.selected(rows, columns),
+            source_map=self.source_map and self.source_map.selected(rows, columns),
         )

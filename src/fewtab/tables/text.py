@@ -16,6 +16,11 @@ def alphanumeric(text: str) -> str:
     return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", text).lower())
 
 
+def normalize_answer(text: str) -> str:
+    """Equal cells may differ in spacing and character width, but not in punctuation: 3.5 is not 35."""
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
 def character_grams(text: str) -> list[str]:
     """Character 1- and 2-grams of the squeezed text, repeats included."""
     letters = alphanumeric(text)

@@ -14,21 +14,21 @@ __all__ = ["Edit", "check_destination", "fillable", "write_filled"]
 
 def fillable(table: Table) -> list[Position]:
     """The table's empty cells, less those of a workbook that hold a formula or lie under another cell."""
-    blanks, places = table.blanks(), table.places
-    if not (blanks and places and places.sheet):
+    blanks, source_map = table.blanks(), table.source_map
+    if not (blanks and source_map and source_map.sheet):
         return blanks
     from fewtab.tables.editing.workbook import locked_cells
 
-    with naming(Path(places.file)):
-        is_locked = locked_cells(Path(places.file), places.sheet)
-    return [(row, column) for row, column in blanks if not is_locked(places.at(row + table.header_rows, column))]
+    with naming(Path(source_map.file)):
+        is_locked = locked_cells(Path(source_map.file), source_map.sheet)
+    return [(row, column) for row, column in blanks if not is_locked(source_map.at(row + table.header_rows, column))]
 
 
 def _copied_kind(table: Table, out: Path) -> str:
     """The kind of file, if `out` is to be a copy of the table's own; or else ""."""
-    if not table.places:
+    if not table.source_map:
         return ""
-    source = Path(table.places.file)
+    source = Path(table.source_map.file)
     kind = format_of(source)
     return kind if out.suffix.lower() == source.suffix.lower() and kind != "page" else ""
 
@@ -37,7 +37,7 @@ def check_destination(table: Table, out: Path) -> None:
     with naming(out):
         if out.is_dir():
             raise FewtabError("it is a folder")
-        if table.places and out.exists() and out.samefile(table.places.file):
+        if table.source_map and out.exists() and out.samefile(table.source_map.file):
             raise FewtabError("it is the table's own file; `fill` writes a new one")
         if not _copied_kind(table, out) and FORMATS.get(out.suffix.lower()) not in ("delimited", "workbook"):
             raise FewtabError("this table can be written as .csv, .tsv or .xlsx")
@@ -58,8 +58,8 @@ def write_filled(table: Table, edits: Sequence[Edit], out: Path) -> None:
                 "parquet": records.copy_parquet,
                 "json": records.copy_json_lines,
             }
-            assert table.places
-            copiers[kind](Path(table.places.file), table, edits, partial)
+            assert table.source_map
+            copiers[kind](Path(table.source_map.file), table, edits, partial)
         elif FORMATS[out.suffix.lower()] == "workbook":
             workbook.export(table, edits, partial)
         else:

@@ -16,7 +16,7 @@ class Edit(NamedTuple):
     def place(self, table: Table) -> Position:
         """Its row and column in the file."""
         row, column = table.header_rows + self.cell[0], self.cell[1]
-        return table.places.at(row, column) if table.places else (row + 1, column + 1)
+        return table.source_map.at(row, column) if table.source_map else (row + 1, column + 1)
 
 
 def as_number(text: str) -> int | float | None:

@@ -96,11 +96,11 @@ class _Sheet(Parts):
             "yyyy-m-d" if int(number) in EAST_ASIAN_DATES else BUILTIN_FORMATS.get(int(number), "General")
         )
 
-    def _typed(self, place: Position, value: str, turned: bool) -> tuple[float | None, str]:
+    def _typed(self, place: Position, value: str, transposed: bool) -> tuple[float | None, str]:
         """A number or date is stored as one, in the format of its column's nearest value, unless that is text."""
         row, column = place
         steps = (side * step for step in range(1, _NEIGHBOURS) for side in (1, -1))
-        around = (self.cells.get((row, column + step) if turned else (row + step, column)) for step in steps)
+        around = (self.cells.get((row, column + step) if transposed else (row + step, column)) for step in steps)
         near = [
             cell for cell in around if cell is not None and (cell.findtext("{*}v") or cell.find("{*}is") is not None)
         ][:3]
@@ -137,10 +137,10 @@ class _Sheet(Parts):
             self.marked[key] = str(len(formats) - 1)
         cell.set("s", self.marked[key])
 
-    def write(self, place: Position, edit: Edit, turned: bool) -> None:
+    def write(self, place: Position, edit: Edit, transposed: bool) -> None:
         cell = self._cell(place)
         del cell[:]
-        number, number_format = self._typed(place, edit.value, turned)
+        number, number_format = self._typed(place, edit.value, transposed)
         cell.set("t", "inlineStr" if number is None else "n")
         if number is None:  # an inline string is never a formula, whatever it starts with
             text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", ILLEGAL_CHARACTERS_RE.sub("", edit.value))
@@ -164,11 +164,11 @@ class _Sheet(Parts):
 
 
 def copy_filled(source: Path | BytesIO, table: Table, edits: Sequence[Edit], out: Path) -> None:
-    assert table.places
+    assert table.source_map
     with ZipFile(source) as archive:
-        sheet = _Sheet(archive, table.places.sheet)
+        sheet = _Sheet(archive, table.source_map.sheet)
         for edit in edits:
-            sheet.write(edit.place(table), edit, table.places.turned)
+            sheet.write(edit.place(table), edit, table.source_map.transposed)
         if edits:  # formulas that use the filled cells have stale values
             section(sheet.book, "calcPr", _AFTER_CALCULATION).set("fullCalcOnLoad", "1")
         sheet.save(out)
@@ -188,5 +188,5 @@ def export(table: Table, edits: Sequence[Edit], out: Path) -> None:
     for top, left, bottom, right in table.merges:
         sheet.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
     book.save(unfilled)
-    places = SourceMap(range(1, len(table.grid) + 1), range(1, table.width + 1), sheet=sheet.title)
-    copy_filled(unfilled, replace(table, places=places), edits, out)
+    source_map = SourceMap(range(1, len(table.grid) + 1), range(1, table.width + 1), sheet=sheet.title)
+    copy_filled(unfilled, replace(table, source_map=source_map), edits, out)

@@ -132,8 +132,8 @@ def _stored(path: Path, kind: str, sheet: str | None) -> list[Table]:
 def _placed(table: Table, path: Path, kind: str) -> Table:
     """Records count from 1 below their names."""
     first = 1 - table.header_rows * (kind in ("json", "parquet"))
-    places = table.places or SourceMap(range(first, first + len(table.grid)), range(1, table.width + 1))
-    return replace(table, places=replace(places, file=str(path)))
+    source_map = table.source_map or SourceMap(range(first, first + len(table.grid)), range(1, table.width + 1))
+    return replace(table, source_map=replace(source_map, file=str(path)))
 
 
 def _tables(path: Path, sheet: str | None, classifier: HeaderClassifier | None) -> list[Table]:

@@ -94,8 +94,8 @@ def _grid(book: Any, sheet: Any) -> Table:
             for row in grid[y:below]:
                 row[x:beyond] = [text] * (beyond - x)
             merges.append((y, x, below - 1, beyond - 1))
-    places = SourceMap(numbers, columns, sheet=sheet.title)
-    return Table(tuple(map(tuple, grid)), merges=tuple(sorted(merges)), section=sheet.title, places=places)
+    source_map = SourceMap(numbers, columns, sheet=sheet.title)
+    return Table(tuple(map(tuple, grid)), merges=tuple(sorted(merges)), section=sheet.title, source_map=source_map)
 
 
 def _chosen(book: Any, name: str | None) -> list[Any]:
