@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -21,27 +22,29 @@ from fewtab.tables.table import Table
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # of the index, and of how files are read; another version is built afresh
+VERSION = 2  # of the index, and of how files are read; another version is built afresh
 MOST_FILES = 100_000
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, stamp TEXT, fault TEXT);
 CREATE TABLE IF NOT EXISTS tables (id INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT, terms BLOB, content TEXT);
 CREATE INDEX IF NOT EXISTS by_file ON tables (file);
 """
+_ANNOTATIONS = ("remarks", "notes", "row_roles", "units")
 
 
 def _stored(table: Table) -> str:
     assert table.source_map
     source_map = asdict(table.source_map) | {"moved": list(table.source_map.moved.items())}
-    return json.dumps(
-        {name: value for name, (value,) in to_columns([table]).items()} | {"source_map": source_map}, default=list
-    )
+    fields = {name: value for name, (value,) in to_columns([table]).items()} | {"source_map": source_map}
+    return json.dumps(fields | {name: getattr(table, name) for name in _ANNOTATIONS}, default=list)
 
 
 def _restored(content: str, file: Path) -> Table:
     fields = json.loads(content)
     moved = {tuple(place): tuple(actual) for place, actual in fields["source_map"]["moved"]}
-    return replace(from_row(fields), source_map=SourceMap(**fields["source_map"] | {"moved": moved, "file": str(file)}))
+    source_map = SourceMap(**fields["source_map"] | {"moved": moved, "file": str(file)})
+    annotations: dict[str, Any] = {name: tuple(fields[name]) for name in _ANNOTATIONS}
+    return replace(from_row(fields), source_map=source_map, **annotations)
 
 
 class FolderIndex:

@@ -1,15 +1,17 @@
-"""The one table record."""
+"""`Table`, the record that every reader gives and every model takes."""
 
 from bisect import bisect, bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from itertools import islice
+from typing import Literal, Self
 
 from fewtab.tables.source_map import Position, SourceMap
 
-__all__ = ["Position", "Region", "Table"]
+__all__ = ["Position", "Region", "RowRole", "Table"]
 
 type Region = tuple[int, int, int, int]  # top, left, bottom, right, all inclusive
+type RowRole = Literal["data", "section", "subtotal", "total"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +24,11 @@ class Table:
     merges: tuple[Region, ...] = ()  # in grid coordinates
     title: str = ""  # of the page or file
     section: str = ""  # the caption, nearest heading or sheet name
-    source_map: SourceMap | None = field(default=None, compare=False, repr=False)  # if it was read from a user's file
+    source_map: SourceMap | None = field(default=None, compare=False, repr=False)  # if it was read from a file
+    remarks: tuple[str, ...] = ()  # the lines above the header, other than the title: 单位：万元
+    notes: tuple[str, ...] = ()  # the lines below the last row
+    row_roles: tuple[RowRole, ...] = field(default=(), compare=False, repr=False)  # one a row of `rows`, if known
+    units: tuple[str, ...] = ()  # one a column, "" for none; empty if unknown or if no column has one
 
     @classmethod
     def from_rows(
@@ -66,31 +72,35 @@ class Table:
                 return top, left, bottom, right
         return row, column, row, column
 
-    def blanks(self) -> list[Position]:
-        """The empty positions within `rows`, in reading order. A merged region counts once."""
-        covered = {
-            (row, column)
-            for top, left, bottom, right in self.merges
-            for row in range(top, bottom + 1)
-            for column in range(left + (row == top), right + 1)
-        }
-        return [
-            (row, column)
-            for row, cells in enumerate(self.rows)
-            for column, cell in enumerate(cells)
-            if not cell.strip() and (row + self.header_rows, column) not in covered
-        ]
+    def blanks(self, limit: int | None = None) -> list[Position]:
+        """The empty positions within `rows` in reading order, at most `limit`. A merged region counts once."""
+        return list(islice(self._blanks(), limit))
+
+    def _blanks(self) -> Iterator[Position]:
+        waiting = sorted(self.merges, reverse=True)
+        covered_until = [-1] * self.width  # for each column, the last row of the merged region that reaches it
+        for row, cells in enumerate(self.grid):
+            starts = set()
+            while waiting and waiting[-1][0] == row:
+                _, left, bottom, right = waiting.pop()
+                covered_until[left : right + 1] = [bottom] * (right - left + 1)
+                starts.add(left)
+            if row >= self.header_rows:
+                for column, cell in enumerate(cells):
+                    if not cell.strip() and (covered_until[column] < row or column in starts):
+                        yield row - self.header_rows, column
 
     def with_cells(self, texts: Mapping[Position, str]) -> Self:
         """With other texts at these positions within `rows`, each across its merged region."""
         grid = list(self.grid)
         for (row, column), text in texts.items():
             top, left, bottom, right = self.region(self.header_rows + row, column)
-            for at in range(top, bottom + 1):
-                grid[at] = (*grid[at][:left], *[text] * (right - left + 1), *grid[at][right + 1 :])
+            for i in range(top, bottom + 1):
+                grid[i] = (*grid[i][:left], *[text] * (right - left + 1), *grid[i][right + 1 :])
         return replace(self, grid=tuple(grid))
 
     def transposed(self) -> Self:
+        """Rows become columns. Row roles and column units no longer apply, and are dropped."""
         return replace(
             self,
             grid=tuple(zip(*self.grid, strict=True)),
@@ -98,6 +108,8 @@ class Table:
             header_columns=self.header_rows,
             merges=tuple((left, top, right, bottom) for top, left, bottom, right in self.merges),
             source_map=self.source_map and self.source_map.transpose(),
+            row_roles=(),
+            units=(),
         )
 
     def selected(self, rows: Sequence[int], columns: Sequence[int] | None = None) -> Self:
@@ -106,6 +118,7 @@ class Table:
             columns, grid = range(self.width), tuple(self.grid[row] for row in rows)
         else:
             grid = tuple(tuple(self.grid[row][column] for column in columns) for row in rows)
+        above = self.header_rows
         regions = (
             (bisect_left(rows, top), bisect_left(columns, left), bisect(rows, bottom) - 1, bisect(columns, right) - 1)
             for top, left, bottom, right in self.merges
@@ -113,8 +126,10 @@ class Table:
         return replace(
             self,
             grid=grid,
-            header_rows=bisect_left(rows, self.header_rows),
+            header_rows=bisect_left(rows, above),
             header_columns=bisect_left(columns, self.header_columns),
             merges=tuple(r for r in regions if r[0] <= r[2] and r[1] <= r[3] and r[:2] != r[2:]),
             source_map=self.source_map and self.source_map.selected(rows, columns),
+            row_roles=self.row_roles and tuple(self.row_roles[row - above] for row in rows if row >= above),
+            units=self.units and tuple(self.units[column] for column in columns),
         )
