@@ -60,6 +60,11 @@ class StoredNetwork(Network):
         """Ready for its weights."""
 
 
+def spread[T](items: Sequence[T], most: int) -> Sequence[T]:
+    """At most `most` items, evenly spaced."""
+    return items[:: len(items) // most + 1]
+
+
 def parts_of(examples: Sequence[FillExample], cells: int) -> list[tuple[int, int]]:
     """Each example's missing cells in runs of at most `cells`, as (example, first cell), the longest runs first."""
     parts = [(at, first) for at, example in enumerate(examples) for first in range(0, len(example.missing), cells)]

@@ -1,8 +1,6 @@
 """The thesis's model: three inputs fused (equation 4.7), and a chain of three fusion-gated decoders (equation 4.8)."""
 
-import re
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,22 +10,20 @@ from accelerate.utils import send_to_device
 from tokenizers import Tokenizer
 from torch import nn
 from torch.nn import functional
-from transformers import BertConfig, BertForMaskedLM, BertLMHeadModel, BertModel
+from transformers import BertConfig, BertModel
 
 from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
-from fewtab.mucef.filler import Filled, StoredNetwork, headers_of, parts_of
+from fewtab.mucef.decoder import MCV, MSS, POINTER_EXAMPLES, detokenize, new_decoder, start_as_pointer, warm_start
+from fewtab.mucef.filler import Filled, StoredNetwork, headers_of, parts_of, spread
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.published import load_bert
 from fewtab.nn.vocabulary import Vocabulary
 from fewtab.problems.fill import FillExample
-from fewtab.tables.language import HAN
 
 CHAIN = 3
-MCV, MSS = "[unused1]", "[unused2]"  # the vocabulary's spare entries stand for <MCV> and <MSS>
 _CELLS = 18  # in one subtable, which then fits BERT; more cells make further subtables
 _VALUE_TOKENS, _HEADER_TOKENS, _BATCH = 32, 8, 32
-_SPACE_BY_CHINESE = re.compile(f"(?<=[{HAN}]) | (?=[{HAN}])")
 
 
 class Lesson(NamedTuple):
@@ -35,25 +31,6 @@ class Lesson(NamedTuple):
     headers: torch.Tensor  # [examples, tokens] S0, the column headers
     cells: torch.Tensor  # [examples, most cells] where each <MCV> is in the subtable, padded with -1
     values: list[torch.Tensor]  # for each step, [examples that have that cell, tokens]: <SOS>, the value, <MSS>
-
-
-def new_decoder(config: BertConfig, words: nn.Embedding) -> BertLMHeadModel:
-    """BERT with attention over an encoder, whose vocabulary matrix it shares, in and out."""
-    decoding = deepcopy(config)
-    decoding.is_decoder = decoding.add_cross_attention = True
-    decoder = BertLMHeadModel(decoding)
-    decoder.bert.embeddings.word_embeddings, decoder.cls.predictions.decoder.weight = words, words.weight
-    return decoder
-
-
-def decoder_weights(bert: BertForMaskedLM) -> dict[str, torch.Tensor]:
-    """BERT has no attention over an encoder, so that starts as a copy of its own."""
-    weights = bert.state_dict()
-    return weights | {name.replace(".attention.", ".crossattention."): weight for name, weight in weights.items()}
-
-
-def spelled(vocabulary: Vocabulary, ids: list[int]) -> str:
-    return _SPACE_BY_CHINESE.sub("", vocabulary.tokenizer.decode(ids))
 
 
 class InputFusion(nn.Module):
@@ -96,8 +73,14 @@ class Thesis(StoredNetwork):
         bert, tokenizer = load_bert(backbone, layers)
         model = cls(bert.config, tokenizer)
         model.backbone_encoder.load_state_dict(bert.bert.state_dict())
-        for decoder in model.backbone_decoders:
-            decoder.load_state_dict(decoder_weights(bert), strict=False)
+        first, *others = model.eval().backbone_decoders
+        warm_start(first, bert)
+        batch = model.lesson(spread(examples, POINTER_EXAMPLES))
+        with torch.no_grad():
+            embedding, _, state, _ = model._encode(batch)
+            start_as_pointer(first, torch.cat(batch.inputs, 1), model.gates[0](embedding, state))
+        for decoder in others:
+            decoder.load_state_dict(first.state_dict())
         return model
 
     def describe(self, folder: Path) -> None:
@@ -204,5 +187,5 @@ class Thesis(StoredNetwork):
                 if not len(writing):
                     break
             for values, written, sure in zip(filled, ids.tolist(), chance.tolist(), strict=False):
-                values.append(Filled(spelled(self.vocabulary, list(filter(None, written))), sure, "generated"))
+                values.append(Filled(detokenize(self.vocabulary, list(filter(None, written))), sure, "generated"))
         return filled

@@ -1,13 +1,16 @@
 """BERT2BERT: an encoder and a decoder, both warm-started from one BERT."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Self
 
 import torch
 from tokenizers import Tokenizer
 from transformers import BertForMaskedLM
 
 from fewtab.baselines.filling.seq2seq import Memory, Seq2Seq
-from fewtab.mucef.thesis import decoder_weights, new_decoder
+from fewtab.mucef.decoder import POINTER_EXAMPLES, new_decoder, start_as_pointer, warm_start
+from fewtab.mucef.filler import spread
+from fewtab.problems.fill import FillExample
 
 
 class Bert2Bert(Seq2Seq):
@@ -15,7 +18,14 @@ class Bert2Bert(Seq2Seq):
         super().__init__(tokenizer)
         self.encoder: Any = bert.bert
         self.decoder = new_decoder(bert.config, bert.bert.embeddings.word_embeddings)
-        self.decoder.load_state_dict(decoder_weights(bert), strict=False)
+        warm_start(self.decoder, bert)
+
+    @torch.no_grad()
+    def as_pointer(self, examples: Sequence[FillExample]) -> Self:
+        """Start the decoder as a pointer into these training examples' inputs."""
+        source, _ = self.eval().lesson(spread(examples, POINTER_EXAMPLES))
+        start_as_pointer(self.decoder, source[..., 0], self.read(source)[0].states)
+        return self
 
     def read(self, source: torch.Tensor) -> tuple[Memory, None]:
         ids, segments = source.unbind(2)

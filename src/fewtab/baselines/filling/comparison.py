@@ -55,9 +55,9 @@ def untrained(
     if name == "lstm":
         return "LSTM seq2seq", LSTMFiller(load_bert(backbone, 1)[1])
     if name == "bert2bert":
-        return "BERT2BERT", Bert2Bert(*load_bert(backbone, settings.layers))
+        return "BERT2BERT", Bert2Bert(*load_bert(backbone, settings.layers)).as_pointer(examples)
     if name == "tapas":
-        tapas = TapasFiller(*load_bert(backbone, settings.layers), settings.tapas)
+        tapas = TapasFiller(*load_bert(backbone, settings.layers), settings.tapas).as_pointer(examples)
         return f"TAPAS ({tapas.origin})", tapas
     titles = {"thesis": "the thesis's MuCeF", "copier": "copier", "copier-no-metadata": "copier without metadata"}
     return titles[name], architecture_named(name.partition("-")[0]).start(backbone, settings.layers, "en", examples)

@@ -12,8 +12,8 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
+from fewtab.mucef.decoder import MCV, MSS, detokenize
 from fewtab.mucef.filler import Filled, Network, headers_of, parts_of
-from fewtab.mucef.thesis import MCV, MSS, spelled
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.vocabulary import Vocabulary
@@ -90,7 +90,7 @@ class Seq2Seq(Network):
                 written = self._generate(source, torch.tensor(counts, device=source.device))
             for (at, first), count, ids in zip(some, counts, written, strict=True):
                 for number, value in enumerate(np.split(ids, np.flatnonzero(ids == self.mss))[:count]):
-                    text = spelled(self.vocabulary, value[(value != self.mss) & (value > 0)].tolist())
+                    text = detokenize(self.vocabulary, value[(value != self.mss) & (value > 0)].tolist())
                     filled[at][first + number] = Filled(text, 0.0, "generated")
         return filled
 
