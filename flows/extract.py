@@ -3,7 +3,7 @@
 from prefect import flow
 
 from fewtab import paths
-from fewtab.corpus.sharding import extract_sources
+from fewtab.corpus.extraction import extract_sources
 from fewtab.pipeline.params import Params
 from tasks.extract import fan_out
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import mlflow
 from prefect import task
 
-from fewtab.corpus.build import build_corpus
-from fewtab.corpus.holdout import Holdout
+from fewtab.corpus.build import CorpusBuild, add_datasets, mark_duplicates, merge_infoboxes, write_records
 from fewtab.corpus.settings import CorpusSettings
 from fewtab.datasets.store import read_entities, read_training_tables
 from fewtab.pipeline.tracking.runs import stage_run
@@ -19,7 +18,11 @@ def build_tpc(
 ) -> None:
     with stage_run("corpus", settings):
         tables, entities = read_training_tables(datasets), read_entities(datasets)
-        statistics = build_corpus(extracted, Holdout(holdout), tpc, settings, tables, entities)
+        build = CorpusBuild(extracted, holdout, tpc, settings)
+        add_datasets(build, tables, entities)
+        merge_infoboxes(build)
+        mark_duplicates(build)
+        statistics = write_records(build)
         write_report(report, statistics)
         mlflow.log_metrics(statistics.metrics)
         mlflow.log_artifacts(str(report))

@@ -8,7 +8,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 from tqdm import tqdm
 
-from fewtab.corpus.sharding import ShardJob, extract_shard
+from fewtab.corpus.extraction import ShardJob, extract_shard
 
 AHEAD = 256  # shards spooled to disk before the workers have to catch up
 

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from fewtab.corpus import store
-from fewtab.corpus.build import build_corpus
-from fewtab.corpus.holdout import Holdout, write_holdout
+from fewtab.corpus.build import CorpusBuild, add_datasets, mark_duplicates, merge_infoboxes, write_records
+from fewtab.corpus.extraction import extract_sources
+from fewtab.corpus.holdout import write_holdout
 from fewtab.corpus.settings import CorpusSettings, ExtractSettings
-from fewtab.corpus.sharding import extract_sources
 
 
 @pytest.fixture
@@ -25,7 +25,18 @@ def page_of():
 
 
 @pytest.fixture
-def build(tmp_path):
+def run_steps():
+    def run_steps(build, tables=(), entities=()):
+        add_datasets(build, tables, entities)
+        merge_infoboxes(build)
+        mark_duplicates(build)
+        return write_records(build)
+
+    return run_steps
+
+
+@pytest.fixture
+def build(tmp_path, run_steps):
     """Build a corpus in `tmp_path` from files by name, and from the datasets' tables and entities."""
 
     def build(files=(), held_out=(), held_out_entities=(), tables=(), entities=(), **settings):
@@ -35,8 +46,8 @@ def build(tmp_path):
         extract_sources(None, tmp_path / "extracted", ExtractSettings((str(tmp_path / "in"),)))
         write_holdout(tmp_path / "holdout", held_out, held_out_entities)
         corpus, settings = tmp_path / "tpc", CorpusSettings(**{"set_aside": 0} | settings)
-        statistics = build_corpus(
-            tmp_path / "extracted", Holdout(tmp_path / "holdout"), corpus, settings, tables, entities
+        statistics = run_steps(
+            CorpusBuild(tmp_path / "extracted", tmp_path / "holdout", corpus, settings), tables, entities
         )
         return SimpleNamespace(
             records=list(store.read_corpus(corpus)),

@@ -8,7 +8,7 @@ from fewtab.corpus import extraction, store
 from fewtab.corpus.domains import DomainMapping
 from fewtab.corpus.record import Record, SourceTable
 from fewtab.corpus.settings import ExtractSettings
-from fewtab.corpus.shaping import parts
+from fewtab.corpus.shaping import cut_to_size
 from fewtab.reports.corpus import write_report
 from fewtab.tables.table import Table
 
@@ -113,7 +113,7 @@ def test_parts_respect_the_limits_and_keep_every_cell_and_merge():
         for row in grid[top : bottom + 1]:
             row[left : right + 1] = ["merged"] * (right - left + 1)
         table = Table(tuple(map(tuple, grid)), rng.randrange(3), merges=((top, left, bottom, right),))
-        pieces = parts(table, ExtractSettings(max_rows=5, max_columns=4))
+        pieces = cut_to_size(table, ExtractSettings(max_rows=5, max_columns=4))
         assert {cell for piece in pieces for row in piece.grid for cell in row} == {c for row in grid for c in row}
         for piece in pieces:
             assert piece.header_rows == table.header_rows < len(piece.grid) <= 5

@@ -7,8 +7,7 @@ import zipfile
 import pytest
 
 from fewtab.corpus.crawl.archive import warc_record
-from fewtab.corpus.discovery import find_page_sources
-from fewtab.corpus.documents import MAX_BYTES, read_documents
+from fewtab.corpus.documents import MAX_BYTES, find_page_sources, read_documents
 from fewtab.corpus.infobox import entity_records
 from fewtab.errors import FewtabError
 

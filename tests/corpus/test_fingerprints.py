@@ -3,7 +3,7 @@ import random
 import numpy as np
 
 from fewtab.corpus.duplicates import DUPLICATE, NEAR_DUPLICATE, UNIQUE, DuplicateFinder
-from fewtab.corpus.fingerprints import TableIndex, alike, fingerprint, squeeze_all
+from fewtab.corpus.fingerprints import TableIndex, alike, alphanumeric_all, fingerprint
 from fewtab.tables.table import Table
 from fewtab.tables.text import alphanumeric
 
@@ -42,11 +42,11 @@ def test_the_jaccard_threshold_is_inclusive():
     assert not alike(frozenset(range(90)), frozenset(range(10, 101)))
 
 
-def test_squeeze_all_is_squeeze():
+def test_alphanumeric_all_agrees_with_alphanumeric():
     rng = random.Random(0)
     for _ in range(300):
         texts = ["".join(rng.choices("aＢ茶 .-_²e\u0301\ua66e", k=rng.randrange(4))) for _ in range(rng.randrange(4))]
-        assert squeeze_all(texts) == list(map(alphanumeric, texts))
+        assert alphanumeric_all(texts) == list(map(alphanumeric, texts))
 
 
 def test_the_index_finds_what_all_pairs_would():

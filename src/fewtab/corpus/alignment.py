@@ -1,4 +1,4 @@
-"""Section 2.1's alignment: a table's best snippets of text, and how far they mention each row and column."""
+"""Aligns a table with text (section 2.1 of the paper): picks its snippets, and scores its rows and columns."""
 
 import re
 import unicodedata
@@ -9,11 +9,11 @@ from itertools import chain
 import numpy as np
 import rjieba
 
-from fewtab.corpus.fingerprints import squeeze_all
+from fewtab.corpus.fingerprints import alphanumeric_all
 from fewtab.tables.table import Table
 
 MAX_CANDIDATES = 200  # sentences scored for one table
-# A full stop ends a sentence only between a word and a capital, so 3.5 and J. K. hold.
+# A full stop ends a sentence only between a word and a capital, so 3.5 and J. K. are not split.
 _SENTENCE_END = re.compile(r"(?<=[。！？])(?![。！？”」）])|(?<=[。！？][”」])|\n|(?<=[a-z)]{2}[.!?]) (?=[A-Z])")
 _PIECE = re.compile(r".{1,200}$|.{40,199}[，；,; ]|.{1,200}")  # a longer sentence is cut, at a pause if it has one
 _PUNCTUATION = re.compile(r"[^\w.]+")
@@ -68,8 +68,8 @@ def relevance(table: Table, snippets: Sequence[str]) -> tuple[tuple[float, ...],
 
 
 def _code_points(texts: Sequence[str]) -> np.ndarray:
-    """The squeezed texts' characters, with a 0 before, between and after them."""
-    joined = "\0".join(["", *squeeze_all(texts), ""])
+    """The code points of the `alphanumeric` texts, with a 0 before, between and after them."""
+    joined = "\0".join(["", *alphanumeric_all(texts), ""])
     return np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32).astype(np.int64)
 
 

@@ -1,6 +1,6 @@
-"""Streaming the pages, spreadsheets and records out of folders, archives and WARC files.
+"""Streams pages, spreadsheets and entity records out of folders, archives and WARC files.
 
-Containers and pages are known by their content, because crawlers name files after addresses.
+Archives and pages are recognised by their content, because crawlers name files after URLs.
 """
 
 import bz2
@@ -16,6 +16,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
@@ -25,7 +26,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from fewtab.corpus.drops import printable
 from fewtab.errors import FewtabError
 from fewtab.tables.files.cells import MAX_FILE_BYTES
-from fewtab.tables.html import MAX_PAGE_BYTES
+from fewtab.tables.html import MAX_PAGE_BYTES, read_page
 
 MAX_BYTES = {"page": MAX_PAGE_BYTES, "spreadsheet": MAX_FILE_BYTES, "records": 256 << 20}
 MAX_NESTING = 6  # a .tar.gz counts twice
@@ -36,10 +37,12 @@ _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|xz|bz2)$", re.IGNORECASE)
 _MARKUP_FIRST = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<[!?a-zA-Z]")
 _HTML_TAG = re.compile(rb"<(!doctype html|html|head|body|meta|title|script|table|div|dl)[\s>]", re.IGNORECASE)
-_DAMAGE = (
+_READ_ERRORS = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, ArchiveLoadFailed),
-    RuntimeError,  # zipfile's word for a password or an unknown compression method
+    RuntimeError,  # zipfile raises it for a password or an unknown compression method
 )
+_SAMPLED_DOCUMENTS = 12  # of each file or folder, by `find_page_sources`
+_HAN = re.compile("[\u4e00-\u9fff]")
 
 
 class Document(NamedTuple):
@@ -71,24 +74,27 @@ def _visible(name: str) -> bool:
 
 
 def read_documents(source: Path) -> Iterator[Document]:
-    """Everything in a file or folder. A damaged file inside it comes as a dropped document; itself, as an error."""
+    """Yields every document in a file or folder.
+
+    A damaged file inside `source` gives a dropped document. If `source` itself is damaged, it raises FewtabError.
+    """
     source = Path(os.path.abspath(source))
     if source.is_file():
         try:
             with source.open("rb") as stream:
                 yield from _unpack(stream, printable(f"file:{source.parent.name}/{source.name}"), 0)
-        except _DAMAGE as error:
+        except _READ_ERRORS as error:
             raise FewtabError(f"{source}: cannot be read to its end: {error}") from error
         return
     for path in _files_under(source):
-        yield from _member(partial(path.open, "rb"), f"file:{path.relative_to(source.parent).as_posix()}", 0)
+        yield from _read_member(partial(path.open, "rb"), f"file:{path.relative_to(source.parent).as_posix()}", 0)
 
 
-def _member(opener: Callable[[], Any], name: str, depth: int) -> Iterator[Document]:
+def _read_member(opener: Callable[[], Any], name: str, depth: int) -> Iterator[Document]:
     try:
         with opener() as stream:
             yield from _unpack(stream, printable(name), depth)
-    except _DAMAGE as error:
+    except _READ_ERRORS as error:
         yield Document("dropped", printable(name), printable(str(error)).encode(), "damaged file")
 
 
@@ -110,21 +116,23 @@ def _unpack(raw: Any, name: str, depth: int) -> Iterator[Document]:
     elif head.startswith(b"PK\3\4") and suffix not in _SPREADSHEETS:
         yield from _zip(stream, name, depth + 1)
     elif _MARKUP_FIRST.match(narrow) and (suffix not in _SPREADSHEETS or _HTML_TAG.search(narrow)):
-        yield _bounded("page", name, stream)
+        yield _read_within_limit("page", name, stream)
     elif suffix in _SPREADSHEETS:
-        yield _bounded("spreadsheet", name, stream, file_name)
+        yield _read_within_limit("spreadsheet", name, stream, file_name)
     elif suffix == ".json":
-        yield _bounded("records", name, stream)
+        yield _read_within_limit("records", name, stream)
     elif suffix in (".jsonl", ".ndjson"):
         lines = iter(lambda: stream.readline(MAX_BYTES["records"]), b"")
-        yield from (Document("records", f"{name}:{at}", line) for at, line in enumerate(lines, 1) if line.strip())
+        yield from (Document("records", f"{name}:{i}", line) for i, line in enumerate(lines, 1) if line.strip())
     elif suffix in (".html", ".htm") or (suffix != ".md" and _HTML_TAG.search(head)):
-        yield _bounded("page", name, stream)
+        yield _read_within_limit("page", name, stream)
     else:
         yield Document("dropped", name, note="not a page, spreadsheet or record")
 
 
-def _bounded(kind: Literal["page", "spreadsheet", "records"], source: str, stream: Any, note: str = "") -> Document:
+def _read_within_limit(
+    kind: Literal["page", "spreadsheet", "records"], source: str, stream: Any, note: str = ""
+) -> Document:
     content = bytearray()
     while block := stream.read(1 << 18):
         content += block
@@ -137,7 +145,9 @@ def _tar(stream: io.BufferedReader, name: str, depth: int) -> Iterator[Document]
     with tarfile.open(fileobj=stream, mode="r|") as archive:
         while member := archive.next():
             if member.isfile() and _visible(member.name):
-                yield from _member(partial(archive.extractfile, member), f"{name}/{PurePosixPath(member.name)}", depth)
+                yield from _read_member(
+                    partial(archive.extractfile, member), f"{name}/{PurePosixPath(member.name)}", depth
+                )
             archive.members.clear()  # type: ignore[attr-defined]  # tarfile would keep every header in memory
 
 
@@ -148,7 +158,7 @@ def _zip(stream: io.BufferedReader, name: str, depth: int) -> Iterator[Document]
         with zipfile.ZipFile(copy if depth > 1 else stream) as archive:
             for member in sorted(archive.namelist()):
                 if not member.endswith("/") and _visible(member):
-                    yield from _member(partial(archive.open, member), f"{name}/{member}", depth)
+                    yield from _read_member(partial(archive.open, member), f"{name}/{member}", depth)
 
 
 def _warc(stream: io.BufferedReader) -> Iterator[Document]:
@@ -165,6 +175,37 @@ def _warc(stream: io.BufferedReader) -> Iterator[Document]:
         elif content_type and "html" not in content_type.lower():
             yield Document("dropped", address, content_type.encode(), "not a page, spreadsheet or record")
         else:
-            page = _bounded("page", address, record.content_stream(), content_type)
+            page = _read_within_limit("page", address, record.content_stream(), content_type)
             cut_short = not record.raw_stream.read(1) and getattr(record.raw_stream, "limit", 0) > 0  # bytes still owed
             yield Document("dropped", address, b"the record is cut short", "damaged file") if cut_short else page
+
+
+def find_page_sources(folder: Path) -> list[Path]:
+    """The archives, WARC files and folders of loose pages under `folder` that hold mostly Chinese web pages."""
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    files = [entry for entry in entries if entry.is_file()]
+    spread = files[:: max(1, len(files) // _SAMPLED_DOCUMENTS)]
+    loose = [documents[0] for documents in map(_first_documents, spread) if len(documents) == 1]
+    if len(loose) > len(spread) / 2 and _mostly_chinese_pages(loose):
+        return [folder]
+    found = [path for path in files if _mostly_chinese_pages(_first_documents(path))]
+    return found + [path for entry in entries if entry.is_dir() for path in find_page_sources(entry)]
+
+
+def _first_documents(path: Path) -> list[Document]:
+    try:
+        return list(islice(read_documents(path), _SAMPLED_DOCUMENTS))
+    except FewtabError:
+        return []
+
+
+def _mostly_chinese_pages(documents: list[Document]) -> bool:
+    return sum(map(_is_chinese_page, documents)) > len(documents) / 2
+
+
+def _is_chinese_page(document: Document) -> bool:
+    if document.kind != "page":
+        return False
+    page = read_page(document.content, document.note)
+    text = page.title + page.summary + "".join(cell for found in page.tables for cell in found.table.grid[0])
+    return len(_HAN.findall(text)) > len(text) / 10

@@ -70,7 +70,7 @@ def _pattern(keyword: str) -> str:
 
 
 def _without_aspects(topics: list[str]) -> list[str]:
-    """Keywords often list a subject's aspects (杭州, 杭州历史, 杭州经济, 杭州交通), which do not say what it is."""
+    """Removes topics that only extend another (杭州历史, 杭州经济, 杭州交通 beside 杭州), if 3 or more do."""
     for subject in topics:
         aspects = {topic for topic in topics if topic.startswith(subject) and topic != subject}
         if len(aspects) >= _MIN_ASPECTS:

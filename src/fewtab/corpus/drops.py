@@ -1,4 +1,4 @@
-"""What was left out of the corpus: a count for each reason, and a few samples."""
+"""Counts what is left out of the corpus by reason, with 5 samples of each."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -42,5 +42,5 @@ class Drops:
 
 
 def printable(text: str) -> str:
-    """File names in a foreign encoding hold lone surrogates, which neither JSON files nor Parquet can store."""
+    """Escapes lone surrogates, which file names in another encoding have and JSON files and Parquet cannot store."""
     return text.encode(errors="backslashreplace").decode()

@@ -17,12 +17,12 @@ FORMAT, VERSION = "holdout", 1
 
 
 def write_holdout(folder: Path, tables: Iterable[Table], entities: Iterable[str]) -> dict[str, int]:
-    prints = sorted({tuple(sorted(cells)) for cells in map(fingerprint, tables) if cells})
+    fingerprints = sorted({tuple(sorted(cells)) for cells in map(fingerprint, tables) if cells})
     names = sorted(set(filter(None, map(_name_key, entities))))
-    counts = {"tables": len(prints), "entities": len(names)}
+    counts = {"tables": len(fingerprints), "entities": len(names)}
     with atomic(folder) as partial:
         partial.mkdir()
-        pq.write_table(pa.table({"cells": pa.array(prints, pa.list_(pa.uint64()))}), partial / "tables.parquet")
+        pq.write_table(pa.table({"cells": pa.array(fingerprints, pa.list_(pa.uint64()))}), partial / "tables.parquet")
         pq.write_table(pa.table({"name": pa.array(names, pa.string())}), partial / "entities.parquet")
         write_manifest(partial, FORMAT, VERSION, **counts)
     return counts
@@ -33,18 +33,20 @@ def _name_key(name: str) -> str:
 
 
 class Holdout:
+    """Tells whether a table or an infobox is held out, from a folder that `write_holdout` wrote."""
+
     def __init__(self, folder: Path) -> None:
         read_manifest(folder, FORMAT, VERSION)
         self._names = frozenset(pq.read_table(folder / "entities.parquet")["name"].to_pylist())
         self._tables = TableIndex[int]()
-        for at, cells in enumerate(pq.read_table(folder / "tables.parquet")["cells"].to_pylist()):
-            self._tables.add(at, frozenset(cells))
+        for i, cells in enumerate(pq.read_table(folder / "tables.parquet")["cells"].to_pylist()):
+            self._tables.add(i, frozenset(cells))
 
     def has_table(self, cells: Fingerprint) -> bool:
         return bool(self._tables.query(cells))
 
     def has_infobox(self, infobox: Infobox) -> bool:
-        """By its entity's name, or by its cells: a benchmark may keep the name in the table or beside it."""
+        """Matches by name, or by cells with and without the name, which a benchmark may keep outside the table."""
         cells = infobox.fingerprint
         named = cells | fingerprint_of_cells([infobox.name])
         return _name_key(infobox.name) in self._names or self.has_table(cells) or self.has_table(named)

@@ -1,4 +1,4 @@
-"""One entity's attributes and text: a page's infobox, or a JSON record."""
+"""The infobox type, which holds one entity's attributes and text, and its reader for JSON records."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ class Infobox(NamedTuple):
     def from_pairs(
         cls, name: str, pairs: Iterable[Iterable[str]], text: str, topics: Iterable[str], source: str
     ) -> Self:
-        """Empty attributes go, and a repeated attribute's values are joined."""
+        """Builds an infobox, leaving out empty attributes and joining the values of a repeated one."""
         values: dict[str, dict[str, None]] = {}
         for attribute, value in pairs:
             if attribute.strip() and value.strip():

@@ -1,4 +1,4 @@
-"""One row of plain facts about each stored record, for an expectation suite to check."""
+"""Profiles the stored records, one row of counts each, for the validate stage to check."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,15 +14,15 @@ from fewtab.corpus.domains import DOMAINS
 from fewtab.corpus.statistics import lengths
 from fewtab.errors import FewtabError
 
-_SHARDS_A_CHUNK = 50
+_SHARDS_PER_CHUNK = 50
 _COLUMN_TYPES = ("text", "number", "date")
 
 
 def profile_corpus(folder: Path) -> Iterator[pd.DataFrame]:
-    """The facts, set-aside share included, in chunks of bounded size. The store puts equal ids side by side."""
+    """Yields the profiles of all records, 50 shards at a time. The store keeps equal ids next to each other."""
     paths = [*store.shards(folder), *store.shards(folder, set_aside=True)]
-    for start in range(0, len(paths), _SHARDS_A_CHUNK):
-        yield pd.concat(map(_profile_shard, paths[start : start + _SHARDS_A_CHUNK]), ignore_index=True)
+    for start in range(0, len(paths), _SHARDS_PER_CHUNK):
+        yield pd.concat(map(_profile_shard, paths[start : start + _SHARDS_PER_CHUNK]), ignore_index=True)
 
 
 def _profile_shard(path: Path) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Giving a table the corpus's shape: header on top, typed columns, and no larger than the limits."""
+"""Gives a table the corpus's shape: header on top, typed columns, and within the size limits."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -14,13 +14,13 @@ _PROBES = 5  # rows, evenly spread
 
 
 def turn_upright(table: Table, classifier: HeaderClassifier) -> Table:
-    """A form whose merged cells one row cannot express stays as it was laid out."""
+    """Moves the header to the top, unless that would lose the table's merged cells."""
     turned = upright(table, classifier)
     return table if table.merges and not turned.merges else turned
 
 
-def fault(table: Table) -> str | None:
-    """Why the table is of no use for pre-training, if so."""
+def unusable_reason(table: Table) -> str | None:
+    """Why the table is of no use for pre-training, or None if it is usable."""
     if len(table.grid) < 2 or table.width < 2:
         return "under two rows or columns"
     if not table.rows:
@@ -34,20 +34,23 @@ def fault(table: Table) -> str | None:
 
 
 def column_types(table: Table) -> tuple[str, ...]:
-    """Typing every cell would be a quarter of extraction's time, so a column whose probes agree is not read further."""
+    """The type of each column: that of 5 evenly spread cells if they agree, or else that of the whole column.
+
+    Typing every cell would take a quarter of extraction's time.
+    """
     rows = table.rows
-    probes = [rows[at * len(rows) // _PROBES] for at in range(_PROBES)] if len(rows) > _PROBES else rows
+    probes = [rows[i * len(rows) // _PROBES] for i in range(_PROBES)] if len(rows) > _PROBES else rows
     types: list[str] = []
-    for at, cells in enumerate(zip(*probes, strict=True)):
+    for i, cells in enumerate(zip(*probes, strict=True)):
         seen = set(map(cell_type, cells))
-        types.append(seen.pop() if len(seen) == 1 and "empty" not in seen else column_type(row[at] for row in rows))
+        types.append(seen.pop() if len(seen) == 1 and "empty" not in seen else column_type(row[i] for row in rows))
     return tuple(types)
 
 
-def parts(table: Table, settings: ExtractSettings) -> list[Table]:
-    """The table, or even parts of it that each repeat its header and first column."""
+def cut_to_size(table: Table, settings: ExtractSettings) -> list[Table]:
+    """Cuts an oversized table into even parts, which each repeat its header and first column."""
     fits = len(table.grid) <= settings.max_rows and table.width <= settings.max_columns
-    if fits or fault(table):  # a useless table is refused whole
+    if fits or unusable_reason(table):  # a useless table is refused whole
         return [table]
     bands = _cut(len(table.grid), min(table.header_rows, settings.max_rows // 2), settings.max_rows)
     return [table.selected(rows, columns) for rows in bands for columns in _cut(table.width, 1, settings.max_columns)]
@@ -60,4 +63,4 @@ def _cut(length: int, repeated: int, limit: int) -> list[list[int]]:
 def even_runs[Item](items: Sequence[Item], longest: int) -> list[Sequence[Item]]:
     """`items` cut into the fewest runs, of nearly equal length."""
     count = -(-len(items) // longest)
-    return [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
+    return [items[len(items) * i // count : len(items) * (i + 1) // count] for i in range(count)]

@@ -1,4 +1,4 @@
-"""The corpus in figures: the paper's Table 1 and Figure 2, and where its tables come from."""
+"""Statistics of the corpus: the paper's Table 1 and Figure 2, and where its tables come from."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from fewtab.corpus.record import origin
 
 @dataclass
 class Statistics:
-    """Rows count the header, as the paper's minimum of 2 implies. The set-aside share is included."""
+    """Counts over all records, set-aside ones included. Row counts include the header, as in the paper."""
 
     read: Counter[str] = field(default_factory=Counter)
     drops: Drops = field(default_factory=Drops)
@@ -48,7 +48,7 @@ class Statistics:
 
 
 def lengths(lists: pa.ChunkedArray) -> np.ndarray:
-    """A null list has length 0."""
+    """The length of each list, with 0 for a null."""
     return pc.list_value_length(lists).fill_null(0).to_numpy()
 
 

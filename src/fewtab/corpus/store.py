@@ -1,4 +1,4 @@
-"""TPC-1M on disk: Parquet shards in hash order, so that any run of records mixes the sources.
+"""Stores TPC-1M as Parquet shards in hash order, so that consecutive records come from mixed sources.
 
 manifest.json  shards/00000.parquet ...  set-aside/00000.parquet ...
 """
@@ -46,18 +46,20 @@ def to_arrow(records: Sequence[Record]) -> pa.Table:
 
 
 def write_corpus(folder: Path, records: Iterable[Record], set_aside: Iterable[Record] = ()) -> None:
-    """Store records that fit in memory."""
+    """Stores records that fit in memory."""
     kept, aside = to_arrow(list(records)), to_arrow(list(set_aside))
     write_batches(folder, [(kept, aside)], len(kept) + len(aside))
 
 
 def write_batches(folder: Path, batches: Iterable[tuple[pa.Table, pa.Table]], expected: int, **facts: Any) -> None:
-    """Store about `expected` records in bounded memory. They come as pairs: (for pre-training, set aside)."""
-    piles = 1 << (expected // _SORTED_AT_ONCE).bit_length()
+    """Stores about `expected` records in bounded memory. Each batch is a pair: (for pre-training, set aside)."""
+    buckets = 1 << (expected // _SORTED_AT_ONCE).bit_length()
     with atomic(folder) as partial:
         partial.mkdir()
         with tempfile.TemporaryDirectory(dir=partial) as scratch:
-            kept, aside = ([Path(scratch, f"{share}-{pile}") for pile in range(piles)] for share in ("kept", "aside"))
+            kept, aside = (
+                [Path(scratch, f"{share}-{bucket}") for bucket in range(buckets)] for share in ("kept", "aside")
+            )
             with ExitStack() as stack:
                 options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
                 writers = [
@@ -76,26 +78,26 @@ def _hashes(batch: pa.Table) -> np.ndarray:
 
 
 def _scatter(batch: pa.Table, writers: list[pa.RecordBatchStreamWriter]) -> None:
-    piles = _hashes(batch) * len(writers) >> 32
-    for pile in np.unique(piles):
-        writers[pile].write_table(batch.take(np.flatnonzero(piles == pile)))
+    buckets = _hashes(batch) * len(writers) >> 32
+    for bucket in np.unique(buckets):
+        writers[bucket].write_table(batch.take(np.flatnonzero(buckets == bucket)))
 
 
-def _gather(piles: list[Path], folder: Path) -> int:
-    """Sort each pile and cut it into shards of even size. Returns the number of records."""
+def _gather(buckets: list[Path], folder: Path) -> int:
+    """Sorts each bucket and cuts it into shards of even size. Returns the number of records."""
     folder.mkdir()
     count = written = 0
-    for path in piles:
+    for path in buckets:
         with pa.OSFile(str(path)) as stream:
-            pile = pa.ipc.open_stream(stream).read_all().combine_chunks()
+            bucket = pa.ipc.open_stream(stream).read_all().combine_chunks()
         path.unlink()
-        if not len(pile):
+        if not len(bucket):
             continue
-        order = np.lexsort((np.array(pile["id"].to_pylist()), _hashes(pile)))
-        for rows in np.array_split(order, -(-len(pile) // SHARD_RECORDS)):
-            pq.write_table(pile.take(rows), folder / f"{written:05d}.parquet", compression="zstd")
+        order = np.lexsort((np.array(bucket["id"].to_pylist()), _hashes(bucket)))
+        for rows in np.array_split(order, -(-len(bucket) // SHARD_RECORDS)):
+            pq.write_table(bucket.take(rows), folder / f"{written:05d}.parquet", compression="zstd")
             written += 1
-        count += len(pile)
+        count += len(bucket)
     return count
 
 

@@ -1,11 +1,18 @@
-"""Running a crawl to its end, from wherever an earlier attempt stopped."""
+"""Runs a crawl to its end, resuming an earlier attempt if there is one."""
 
 import json
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
@@ -14,10 +21,13 @@ from fewtab.artifacts import remove
 from fewtab.corpus.crawl import spider
 from fewtab.corpus.crawl.archive import write_crawl
 from fewtab.corpus.crawl.frontier import FAILED, Frontier
-from fewtab.corpus.crawl.sample_site import SEED, serve_sample
 from fewtab.corpus.drops import Drops
 from fewtab.corpus.settings import CrawlSettings
 from fewtab.errors import FewtabError
+from fewtab.synthesis.sample import write_site
+
+# The crawler reaches the server as its proxy, so the port, which is random, is in no address and not in the corpus.
+SEED = "http://sample.localhost/index.html"
 
 
 def crawl_sites(settings: CrawlSettings, folder: Path, state: Path) -> dict[str, int]:
@@ -57,3 +67,24 @@ def _run_spider(settings: CrawlSettings, frontier: Path) -> None:
         child.stdin.flush()
         if child.wait():
             raise FewtabError(f"the crawler ended with status {child.returncode}; run the crawl again to resume")
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(urlsplit(path).path)
+
+    def log_message(self, format: str, *arguments: Any) -> None:
+        pass
+
+
+@contextmanager
+def serve_sample(seed: int, pages: int) -> Iterator[str]:
+    """Yield the address of a proxy that answers for SEED's site."""
+    with tempfile.TemporaryDirectory() as site:
+        write_site(Path(site), seed, pages)
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=site)) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}"
+            finally:
+                server.shutdown()

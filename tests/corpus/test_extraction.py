@@ -9,13 +9,13 @@ from distributed import LocalCluster
 from prefect.testing.utilities import prefect_test_harness
 
 from fewtab import paths
-from fewtab.corpus.build import build_corpus
+from fewtab.corpus.build import CorpusBuild
 from fewtab.corpus.candidates import read_tables
 from fewtab.corpus.crawl.archive import write_crawl
 from fewtab.corpus.drops import Drops
-from fewtab.corpus.holdout import Holdout, write_holdout
+from fewtab.corpus.extraction import extract_sources, read_extraction
+from fewtab.corpus.holdout import write_holdout
 from fewtab.corpus.settings import CorpusSettings, ExtractSettings
-from fewtab.corpus.sharding import extract_sources, read_extraction
 from fewtab.pipeline.params import ClusterSettings, Params
 from fewtab.synthesis.sample import write_site
 from fewtab.tables.headers import HeaderClassifier, default_classifier
@@ -25,16 +25,16 @@ from tasks.cluster import task_runner
 KILLED_RUN = """
 import itertools, os, signal
 from fewtab import paths
-from fewtab.corpus import sharding
+from fewtab.corpus import extraction
 from fewtab.corpus.settings import ExtractSettings
 
-def extract_document(*arguments, real=sharding.extract_document, count=itertools.count()):
+def extract_document(*arguments, real=extraction.extract_document, count=itertools.count()):
     if next(count) == 40:
         os.kill(os.getpid(), signal.SIGKILL)
     real(*arguments)
 
-sharding.extract_document = extract_document
-sharding.extract_sources(paths.RAW, paths.EXTRACTED, {settings!r})
+extraction.extract_document = extract_document
+extraction.extract_sources(paths.RAW, paths.EXTRACTED, {settings!r})
 """
 
 
@@ -48,7 +48,7 @@ def files_in(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_the_same_bytes_on_one_worker_two_dask_and_after_kill_9(settings, tmp_path, monkeypatch):
+def test_the_same_bytes_on_one_worker_two_dask_and_after_kill_9(settings, tmp_path, monkeypatch, run_steps):
     def enter(name):
         write_crawl(tmp_path / name / paths.RAW, [], Drops())
         monkeypatch.chdir(tmp_path / name)
@@ -56,7 +56,7 @@ def test_the_same_bytes_on_one_worker_two_dask_and_after_kill_9(settings, tmp_pa
     def finish(cluster):
         extract.with_options(task_runner=task_runner(cluster))(Params(extract=settings))
         write_holdout(paths.HOLDOUT, [], [])
-        build_corpus(paths.EXTRACTED, Holdout(paths.HOLDOUT), paths.TPC, CorpusSettings())
+        run_steps(CorpusBuild(paths.EXTRACTED, paths.HOLDOUT, paths.TPC, CorpusSettings()))
         return files_in(Path("data"))
 
     with prefect_test_harness(server_startup_timeout=120):
