@@ -21,7 +21,7 @@ class Value(NamedTuple):
     value: float | Date
 
 
-_LONGEST_VALUE = 48  # characters; a longer cell is prose
+LONGEST_VALUE = 48  # characters; a longer cell is prose
 _PLACEHOLDERS = frozenset({"", "暂无", "不详", "未知", "n/a", "N/A", "null", "NULL", "?", "？"})
 _DASHES = "-–—－_/\\… \t\n\u00a0\u3000"
 
@@ -38,11 +38,11 @@ _DIGIT = f"[{''.join(_DIGITS)}]"
 # In 5千克 and 3百分点 the second character belongs to the unit.
 _POWER = f"(?:(?!千[克米瓦卡焦伏帕赫]|百分|百帕)[{''.join(_POWERS)}])"
 _DECIMAL = r"(?:\d{1,3}(?:[,\u00a0\u202f]\d{3})+(?!\d)|\d+)(?:[.．]\d+)?"
-_ARABIC = (
+ARABIC = (
     rf"(?:{_DECIMAL}|\.\d+)(?:[eE][-+]\d\d?\b| (?:{'|'.join(_ENGLISH_POWERS)})\b"
     rf"|(?: ?[多余]?{_POWER}{{1,3}}(?:{_DECIMAL}{_POWER}{{1,2}})*(?:\d{{1,4}}(?![\d.]))?))?"
 )
-_CHINESE = rf"(?:{_DIGIT}|[十拾])(?:{_DIGIT}|{_POWER}){{0,30}}(?:点{_DIGIT}{{1,12}}{_POWER}{{0,2}})?"
+CHINESE = rf"(?:{_DIGIT}|[十拾])(?:{_DIGIT}|{_POWER}){{0,30}}(?:点{_DIGIT}{{1,12}}{_POWER}{{0,2}})?"
 _CHINESE_UNIT = (
     "(?:人民币|(?:平方|立方)?(?:千米|公里|厘米|毫米|微米|纳米|分米|英寸|英尺|英里|海里|米)|平米|平方|立方|公顷|公斤|公分"
     "|[千毫微]?[克升瓦伏安卡焦帕]时?|[美欧日港韩澳加]元|港币|英镑|小时|分钟|毫秒|个月|周岁|周年|摄氏度|个?百分点|马力|像素"
@@ -51,17 +51,17 @@ _CHINESE_UNIT = (
 )
 _UNIT = rf"(?:{_CHINESE_UNIT}|[A-Za-zμΩ]{{1,6}}[23²³]?|[%％‰℃℉㎡㎏㎝㎜㎞€$]|°[CF]?)"
 _SIGN = "[-−－负]"
-_WORDS = ("三星", "十分", "一起", "一部", "五台", "六安")  # a numeral and a unit by their characters only
+NUMERAL_WORDS = ("三星", "十分", "一起", "一部", "五台", "六安")  # a numeral and a unit by their characters only
 
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
+PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 _NUMBER_CELL = re.compile(
     rf"(?:大约|约|近|共|第|超过|人民币|百分之|[~≈<>≤≥＜＞+]|RMB|US|HK)? ?(?P<sign>{_SIGN})?[¥￥$€£]? ?"
-    rf"(?:(?P<arabic>{_ARABIC})[多余]? ?(?:{_UNIT}(?:[/每·]\d*{_UNIT})?|[(（]{_UNIT}[)）])?"
-    rf"|(?P<chinese>{_CHINESE})[多余]?{_CHINESE_UNIT}?)(?:左右|以上|以下|以内|整|起|\+)?"
+    rf"(?:(?P<arabic>{ARABIC})[多余]? ?(?:{_UNIT}(?:[/每·]\d*{_UNIT})?|[(（]{_UNIT}[)）])?"
+    rf"|(?P<chinese>{CHINESE})[多余]?{_CHINESE_UNIT}?)(?:左右|以上|以下|以内|整|起|\+)?"
 )
 _NUMBER_IN_TEXT = (
     rf"(?:百分之)?(?P<sign>(?<![\dA-Za-z%]){_SIGN}(?=\d)|负)?"
-    rf"(?:(?<![\d.])(?P<arabic>{_ARABIC})[%％]?|(?P<chinese>{_CHINESE}))"
+    rf"(?:(?<![\d.])(?P<arabic>{ARABIC})[%％]?|(?P<chinese>{CHINESE}))"
 )
 _UNIT_AHEAD = re.compile(_CHINESE_UNIT)
 _TERMS = re.compile(r"[\d.]+|.")
@@ -140,7 +140,8 @@ def _chinese(text: str) -> float | None:
     return _arabic(f"{value:.0f}." + "".join(str(_DIGITS.get(character, character)) for character in fraction))
 
 
-def _number(match: re.Match[str]) -> float | None:
+def matched_number(match: re.Match[str]) -> float | None:
+    """The value of a match that has the groups `sign`, and `arabic` or `chinese`."""
     value = _arabic(match["arabic"]) if match["arabic"] else _chinese(match["chinese"])
     return -value if value and match["sign"] else value
 
@@ -173,19 +174,23 @@ def _date(match: re.Match[str]) -> Date | None:
 @lru_cache(maxsize=1 << 16)
 def _short_cell(text: str) -> tuple[CellType, float | Date | None]:
     text = text.strip()
-    if _PLAIN_NUMBER.fullmatch(text):  # most numbers, at a fifth of the cost
+    if PLAIN_NUMBER.fullmatch(text):  # most numbers, at a fifth of the cost
         return "number", float(text)
     if text.strip(_DASHES) in _PLACEHOLDERS:
         return "empty", None
     if (match := _DATE_CELL.fullmatch(text)) and (date := _date(match)):
         return "date", date
-    if text not in _WORDS and (match := _NUMBER_CELL.fullmatch(text)) and (number := _number(match)) is not None:
+    if (
+        text not in NUMERAL_WORDS
+        and (match := _NUMBER_CELL.fullmatch(text))
+        and (number := matched_number(match)) is not None
+    ):
         return "number", number
     return "text", None
 
 
 def _cell(text: str) -> tuple[CellType, float | Date | None]:
-    return _short_cell(text) if len(text) <= _LONGEST_VALUE else ("text", None)
+    return _short_cell(text) if len(text) <= LONGEST_VALUE else ("text", None)
 
 
 def cell_type(text: str) -> CellType:
@@ -221,7 +226,7 @@ def _is_quantity(match: re.Match[str]) -> bool:
     if len(numeral) > 1 or before in ("第", "之", "前", "负"):
         return True
     unit = _UNIT_AHEAD.match(text, match.end())
-    if unit is None or numeral + unit[0] in _WORDS:
+    if unit is None or numeral + unit[0] in NUMERAL_WORDS:
         return False
     return numeral != "一" or before not in ("哪", "这", "那", "每", "唯", "同", "某", "另", "上", "下", "统")
 
@@ -233,6 +238,6 @@ def find_values(text: str) -> list[Value]:
         if match["date"]:
             if date := _date(match):
                 values.append(Value(*match.span(), "date", date))
-        elif (match["arabic"] or _is_quantity(match)) and (number := _number(match)) is not None:
+        elif (match["arabic"] or _is_quantity(match)) and (number := matched_number(match)) is not None:
             values.append(Value(*match.span(), "number", number))
     return values

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fewtab.tables.quantities import quantities
+from fewtab.tables.intervals import quantities
 from fewtab.tables.table import Table
 from fewtab.tables.text import list_items, terms
 from fewtab.tables.values import cell_type, parse_number

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewtab.fewtpt.encoding.cells import ABOVE, BELOW, LEFT, RIGHT, Cells
 from fewtab.retrieval.idf import IDF
-from fewtab.tables.quantities import END, HIGH, IS_TIME, LOW, START, quantities
+from fewtab.tables.intervals import END, HIGH, IS_TIME, LOW, START, quantities
 from fewtab.tables.text import terms
 
 # How a unit of the text stands to a cell. ABOVE_VALUE: it is a number or date larger than the cell's.
