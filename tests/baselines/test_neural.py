@@ -19,6 +19,7 @@ from fewtab.fewtpt.encoding.batch import collate
 from fewtab.fewtpt.encoding.settings import EncodingSettings
 from fewtab.fewtpt.learner import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.nn.bert import MAX_TOKENS
 from fewtab.problems import TASKS
 from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
@@ -117,7 +118,7 @@ def test_any_table_is_read_within_berts_length(name, request):
         merges = ((0, 0, height - 1, 0),) if height > 1 and rng.random() < 0.3 else ()
         table = Table(grid, rng.randint(0, min(2, height)), 0, merges, rng.choice(["", "标题"]))
         encoded = reader.encoder(table, rng.choice(["", "哪种茶", "茶" * 250]))
-        assert max(map(layouts.length, encoded.layout.sequences)) <= layouts.MAX_TOKENS
+        assert max(map(layouts.length, encoded.layout.sequences)) <= MAX_TOKENS
         reading = reader.model(collate([encoded]))
         assert all(part.isfinite().all() for part in (reading.nodes, reading.rows, reading.columns))
 

@@ -91,6 +91,7 @@ def test_each_true_sentence_gets_two_false_ones_from_its_column():
     subjects = [
         Subject(
             f"茶{n}（品种）",
+            f"茶{n}",
             {"产地": [place]},
             [Mention(f"它产自{place}。", "产地", place), Mention(f"是{place}吗？", "产地", place)],
         )

@@ -3,6 +3,7 @@
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -85,7 +86,7 @@ def finetune(start: TaskModel, task: str, path: Path, models: Mapping[str, Path]
         if kept == "finetuned":
             final = start.tuned(examples, examples)
             final.calibrate(examples, predictions)
-            final.model.card["finetuned"] = [*final.model.card.get("finetuned", ()), record]
+            final.model.card = replace(final.model.card, finetuned=[*final.model.card.finetuned, record])
             final.model.save(partial / PARTS[start.kind])
         write_json(partial / REPORT, record)
     return record | {"folder": str(out)}

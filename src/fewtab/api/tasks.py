@@ -78,7 +78,7 @@ class TaskModel(ABC):
 
     @property
     def languages(self) -> list[str]:
-        return self.model.card.get("languages") or ["zh"]
+        return self.model.card.languages
 
     def check_language(self, example: Any) -> str:
         """Says so if the example is in a language that the model was not trained for."""
@@ -159,7 +159,7 @@ class Understanding(TaskModel):
         reader = adapt(self.model, {self.task: support}, labels, AdaptSettings(), seed=0)
         reader.no_answer_threshold = self.model.no_answer_threshold
         reader.calibration = self.model.calibration | ({self.task: IDENTITY} if self.task == "classification" else {})
-        reader.card["languages"] = sorted({*self.languages, *main_languages(map(said, everything))})
+        reader.card = replace(reader.card, languages=sorted({*self.languages, *main_languages(map(said, everything))}))
         return type(self)(reader, self.task)
 
     def calibrate(self, examples: Sequence[Any], predictions: Sequence[Any]) -> None:
@@ -197,7 +197,7 @@ class Filling(TaskModel):
         return [example.table.title or example.table for example in examples]
 
     def tuned(self, examples: Sequence[Any], everything: Sequence[Any]) -> Self:
-        model = MuCeF(dict(self.model.checkpoints), dict(self.model.card))
+        model = MuCeF(dict(self.model.checkpoints), self.model.card)
         for language, checkpoint in self.model.checkpoints.items():
             if own := [example for example in examples if self.model.checkpoint_for(example) is checkpoint]:
                 network = deepcopy(checkpoint.network)

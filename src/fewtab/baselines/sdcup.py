@@ -8,10 +8,9 @@ import torch
 
 from fewtab.baselines.flat import flat_reader
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import ModelSettings
-from fewtab.nn.bert import BertShape
+from fewtab.nn.bert import MAX_TOKENS, BertShape
 from fewtab.nn.published import load_bert
 
 _EPS = 1e-6

@@ -83,7 +83,7 @@ def adapt(
     if backbone.frozen_layers != frozen:
         backbone.freeze(frozen)
     shared = {id(parameter): parameter for parameter in backbone.parameters() if not parameter.requires_grad}
-    reader = InferenceModel(copy.deepcopy(start.model, shared), start.encoder, card=dict(start.card))
+    reader = InferenceModel(copy.deepcopy(start.model, shared), start.encoder, card=start.card)
     if "classification" in support:
         _solve_classification(reader, support["classification"], labels)
 

@@ -1,7 +1,7 @@
 """The model that is registered: one encoder with five heads, fitted on all training labels and calibrated on dev."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -85,10 +85,14 @@ def fit_heads(
     if questions := next((own.dev for own in sets if own.task == "qa"), ()):
         reader.no_answer_threshold = no_answer_threshold(reader, questions)
     generated = all(example.origin == "generated" for own in sets for example in own.train)
-    reader.card |= {"fit": asdict(settings), "dev": scores, "generated_labels_only": generated}
-    taught = [example for examples in support.values() for example in examples]
-    reader.card |= {"data": sorted({own.source for own in Benchmark(benchmark).sets.values()})}
-    reader.card |= {"languages": main_languages(example.text for example in taught)}
+    reader.card = replace(
+        reader.card,
+        fit=asdict(settings),
+        dev=scores,
+        generated_labels_only=generated,
+        data=sorted({own.source for own in Benchmark(benchmark).sets.values()}),
+        languages=main_languages(example.text for examples in support.values() for example in examples),
+    )
     reader.save(out)
     return scores
 

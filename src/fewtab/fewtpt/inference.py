@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -25,6 +25,7 @@ from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.table_model import TableModel
 from fewtab.nn.bert import BertShape
 from fewtab.nn.calibration import IDENTITY, rescale
+from fewtab.nn.card import ModelCard
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.vocabulary import Vocabulary
 from fewtab.problems.example import Example, Prediction, TaskName
@@ -44,7 +45,7 @@ class InferenceModel:
     encoder: Encoder
     calibration: dict[str, tuple[float, float]] = field(default_factory=dict)  # by task
     no_answer_threshold: float = 0.0  # below this QA score, the table has no answer
-    card: dict[str, Any] = field(default_factory=dict)  # how the model was made, and what it scored
+    card: ModelCard = field(default_factory=ModelCard)
     # By table and text. Readers whose weights differ only in the ranker may share it; None remembers nothing.
     known_evidence: dict[tuple[int, str], tuple[Table, np.ndarray]] | None = None
 
@@ -112,7 +113,7 @@ class InferenceModel:
                 labels=self.model.classification.labels,
                 calibration=self.calibration,
                 least_answerable=self.no_answer_threshold,
-                card=self.card,
+                card=self.card.to_json(),
             )
 
     @classmethod
@@ -130,7 +131,13 @@ class InferenceModel:
         model.load_state_dict(weights)
         model.backbone.freeze(settings.layers)
         calibration = {task: tuple(scaling) for task, scaling in manifest["calibration"].items()}
-        return cls(model.to(device()).eval(), encoder, calibration, manifest["least_answerable"], manifest["card"])
+        return cls(
+            model.to(device()).eval(),
+            encoder,
+            calibration,
+            manifest["least_answerable"],
+            ModelCard.from_json(manifest["card"]),
+        )
 
 
 def _by_size(encoded: Sequence[Encoded]) -> Iterator[list[int]]:

@@ -21,6 +21,7 @@ from fewtab.fewtpt.objectives import Pretraining
 from fewtab.fewtpt.settings import PretrainSettings
 from fewtab.fewtpt.stream import RecordStream
 from fewtab.nn.bert import BertShape, set_dropout
+from fewtab.nn.card import ModelCard
 from fewtab.nn.launch import launch
 from fewtab.nn.loop import Log, Schedule, train
 from fewtab.nn.published import load_bert
@@ -37,7 +38,7 @@ def open_stream(corpus: Path, settings: PretrainSettings) -> RecordStream:
 def prepare(corpus: Path, settings: PretrainSettings) -> tuple[Pretraining, PretrainingBatches]:
     """The untrained model with its objectives, and its batches."""
     stream = open_stream(corpus, settings)
-    bert, tokenizer = load_bert(settings.model.backbone, settings.model.layers)
+    bert, tokenizer = load_bert(settings.model.backbone, settings.model.layers, masked_lm="mlm" in settings.objectives)
     torch.manual_seed(settings.seed)
     model = FewTPT(settings.model, BertShape.of(bert.config))
     model.backbone.start_from(bert.bert.state_dict())
@@ -79,7 +80,7 @@ def _run(corpus: Path, out: Path, checkpoints: Path, settings: PretrainSettings,
     objectives, curriculum = prepare(corpus, settings)
     outcome = train_on_stream(objectives, curriculum, curriculum.stream, settings, checkpoints, log)
     if PartialState().is_main_process:
-        curriculum.reader.card = {"pretrain": asdict(settings), "pretrain_outcome": outcome}
+        curriculum.reader.card = ModelCard(pretrain=asdict(settings), pretrain_outcome=outcome)
         curriculum.reader.save(out)
 
 

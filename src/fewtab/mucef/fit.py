@@ -14,6 +14,7 @@ from fewtab.mucef.model import Checkpoint, MuCeF, architecture_named
 from fewtab.mucef.settings import MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.calibration import fit_scaling, least_confidence, rescale
+from fewtab.nn.card import ModelCard
 from fewtab.nn.loop import Log
 from fewtab.problems.fill import FillExample
 from fewtab.problems.fill_metrics import exact_match, is_exact
@@ -49,7 +50,8 @@ def _train(data: Path, language: str, settings: MucefSettings, checkpoints: Path
     train_network(network, examples, own, settings, checkpoints, log, by_size=settings.architecture == "thesis")
     checkpoint = Checkpoint(network, settings.architecture, settings.metadata)
     return MuCeF(
-        {language: checkpoint}, {f"dev_{language}_exact_match": calibrate(checkpoint, dev, settings.precision)}
+        {language: checkpoint},
+        ModelCard(dev={f"dev_{language}_exact_match": calibrate(checkpoint, dev, settings.precision)}),
     )
 
 
@@ -83,11 +85,12 @@ def fit_mucef(data: Path, out: Path, checkpoints: Path, settings: MucefSettings,
             _train(data, language, settings, checkpoints / language, logged).save(finished)
         trained = MuCeF.load(finished)
         model.checkpoints |= trained.checkpoints
-        scores |= trained.card
+        scores |= trained.card.dev
         done += settings.of(language).steps
     scores["dev_score"] = fmean(scores.values())
-    model.card = {"mucef": asdict(settings), "dev": scores, "languages": list(model.checkpoints)}
-    model.card |= {"data": list(set_languages(data)), "generated_labels_only": is_sample(data)}
+    model.card = ModelCard(
+        list(model.checkpoints), list(set_languages(data)), is_sample(data), scores, mucef=asdict(settings)
+    )
     model.save(out)
     return scores
 

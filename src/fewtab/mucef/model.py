@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
@@ -18,6 +18,7 @@ from fewtab.mucef.copier.network import Copier
 from fewtab.mucef.filler import Filled, StoredNetwork
 from fewtab.mucef.settings import LONGEST_TEXT, MOST_MISSING
 from fewtab.nn.calibration import IDENTITY, rescale
+from fewtab.nn.card import ModelCard
 from fewtab.nn.hardware import device
 from fewtab.problems.fill import FillExample
 from fewtab.tables.language import language_of
@@ -70,7 +71,7 @@ class Checkpoint:
 @dataclass
 class MuCeF:
     checkpoints: dict[str, Checkpoint]  # by language
-    card: dict[str, Any] = field(default_factory=dict)  # how the model was made, and what it scored
+    card: ModelCard = field(default_factory=ModelCard)
 
     def language_for(self, example: FillExample) -> str:
         """That of the text, or without words there, that of the table. There may be no checkpoint for it."""
@@ -103,10 +104,13 @@ class MuCeF:
                 checkpoint.network.describe(partial / language)
                 save_model(checkpoint.network, str(partial / language / "model.safetensors"))
             facts = {name: {key: getattr(own, key) for key in _STORED} for name, own in self.checkpoints.items()}
-            write_manifest(partial, FORMAT, VERSION, checkpoints=facts, card=self.card)
+            write_manifest(partial, FORMAT, VERSION, checkpoints=facts, card=self.card.to_json())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         manifest = read_manifest(folder, FORMAT, VERSION)
         stored = manifest["checkpoints"].items()
-        return cls({language: Checkpoint(folder / language, **facts) for language, facts in stored}, manifest["card"])
+        return cls(
+            {language: Checkpoint(folder / language, **facts) for language, facts in stored},
+            ModelCard.from_json(manifest["card"]),
+        )

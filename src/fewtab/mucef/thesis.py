@@ -12,9 +12,9 @@ from torch import nn
 from torch.nn import functional
 from transformers import BertConfig, BertModel
 
-from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.mucef.decoder import MCV, MSS, POINTER_EXAMPLES, detokenize, new_decoder, start_as_pointer, warm_start
 from fewtab.mucef.filler import Filled, StoredNetwork, headers_of, parts_of, spread
+from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.published import load_bert

@@ -8,10 +8,10 @@ import torch
 from accelerate.utils import send_to_device
 from torch import nn
 
-from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.nn.blocks import Block
 from fewtab.nn.packing import pack
 
+MAX_TOKENS = 512  # in one sequence
 _EMBEDDINGS = {
     "words.weight": "word_embeddings.weight",
     "segments.weight": "token_type_embeddings.weight",

@@ -121,7 +121,7 @@ def train(
                     accelerator.backward(sum(losses.values()) / share)
                 for key, loss in losses.items():
                     recent[key].append(loss.detach().float())
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * schedule.rate_at(step, spent)
             optimizer.step()

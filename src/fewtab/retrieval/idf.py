@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from fewtab.fewtpt.encoding.cells import MATCHED_CHARACTERS
 from fewtab.tables.table import Table
 from fewtab.tables.text import terms
 
 BUCKETS = 1 << 19
+MATCHED_CHARACTERS = 300  # matching reads this much of a cell
 
 
 def _pairs(ids: np.ndarray) -> np.ndarray:

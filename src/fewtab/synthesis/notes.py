@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from random import Random
 
-from fewtab.mucef.copier.reformatting import date_spellings
 from fewtab.problems.fill import FillExample
 from fewtab.synthesis.arrangements import excerpt
+from fewtab.synthesis.dates import date_spellings
 from fewtab.synthesis.zh.everyday import KINDS
 from fewtab.synthesis.zh.lexicon import PADDING_WORDS
 from fewtab.synthesis.zh.phrasing import by_ending, paraphrase, pick, plain

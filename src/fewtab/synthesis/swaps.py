@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from fewtab.corpus.record import plain_name
-from fewtab.datasets.dataset import join_values
 from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
@@ -24,6 +22,7 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Subject:
+    id: str  # the name with its qualifier, which tells namesakes apart
     name: str
     facts: dict[str, list[str]]  # attribute -> values
     mentions: Sequence[Mention]  # sentences that people said about it
@@ -34,7 +33,7 @@ def swapped_statements(subjects: Sequence[Subject], rng: Random) -> Iterator[Exa
     for group in _similar_groups(subjects):
         counts = Counter(attribute for subject in group for attribute in subject.facts)
         columns = [attribute for attribute, count in counts.items() if count > FALSE_FOR_EACH_TRUE]
-        rows = [[plain_name(s.name), *(join_values(s.facts.get(column, ())) for column in columns)] for s in group]
+        rows = [[s.name, *("、".join(filter(None, s.facts.get(column, ()))) for column in columns)] for s in group]
         table = Table.from_rows([NAME, *columns], rows)
         for subject in group:
             for mention in dict.fromkeys(subject.mentions):
@@ -45,7 +44,7 @@ def swapped_statements(subjects: Sequence[Subject], rng: Random) -> Iterator[Exa
 def _statements(
     table: Table, subject: Subject, mention: Mention, group: Sequence[Subject], rng: Random
 ) -> Iterator[Example]:
-    sentence, value, name = mention.sentence, mention.value, plain_name(subject.name)
+    sentence, value, name = mention.sentence, mention.value, subject.name
     if len(value) < 2 or sentence.count(value) != 1 or value in name or {"?", "？"} & set(sentence):
         return
     own = subject.facts[mention.attribute]
@@ -64,13 +63,13 @@ def _statements(
 
 def _similar_groups(subjects: Sequence[Subject]) -> Iterator[list[Subject]]:
     """Each subject in turn takes those left whose attributes are most like its own. Namesakes never share a table."""
-    waiting = sorted(subjects, key=lambda subject: (-len(subject.facts), subject.name))
+    waiting = sorted(subjects, key=lambda subject: (-len(subject.facts), subject.id))
     while waiting:
         first = waiting[0].facts.keys()
         group: dict[str, Subject] = {}
         for subject in sorted(waiting, key=lambda s: -len(first & s.facts) / (len(first | s.facts) or 1)):
             if len(group) < ROWS:
-                group.setdefault(plain_name(subject.name), subject)
-        taken = {subject.name for subject in group.values()}
-        waiting = [subject for subject in waiting if subject.name not in taken]
+                group.setdefault(subject.name, subject)
+        taken = {subject.id for subject in group.values()}
+        waiting = [subject for subject in waiting if subject.id not in taken]
         yield list(group.values())

@@ -7,6 +7,7 @@ from fewtab.errors import FewtabError
 from fewtab.fewtpt.encoding import cells, layouts, match
 from fewtab.fewtpt.encoding.batch import collate
 from fewtab.fewtpt.encoding.encoder import CELL_TO_TOKEN
+from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.packing import pack
 from fewtab.tables.table import Table
 from fewtab.tables.text import normalize_chars
@@ -114,7 +115,7 @@ def test_any_table_encodes_within_the_limits(encoder_with, layout):
     examples = [encoder(random_table(rng), rng.choice(["", "？", "茶", "3.5万的茶" * 40])) for _ in range(40)]
     for example in examples:
         assert 0 < example.cells.count <= 320
-        assert max(map(layouts.length, example.layout.sequences)) <= layouts.MAX_TOKENS
+        assert max(map(layouts.length, example.layout.sequences)) <= MAX_TOKENS
         assert np.isfinite(example.features).all()
     batch = collate(examples)
     assert batch.span_tokens.max() < batch.sequences.tokens

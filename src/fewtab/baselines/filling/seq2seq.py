@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from fewtab.fewtpt.encoding.layouts import MAX_TOKENS
 from fewtab.mucef.decoder import MCV, MSS, detokenize
 from fewtab.mucef.filler import Filled, Network, headers_of, parts_of
+from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.vocabulary import Vocabulary

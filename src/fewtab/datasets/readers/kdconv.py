@@ -56,7 +56,9 @@ def _subjects(copy: LocalDataset, domain: str) -> list[Subject]:
                     mentions[name].append(Mention(message["message"].strip(), attribute, value.strip()))
     subjects: dict[str, Subject] = {}
     for name, attribute, value in triples:
-        values = subjects.setdefault(name, Subject(name, {}, mentions[name])).facts.setdefault(attribute, [])
+        values = subjects.setdefault(name, Subject(name, plain_name(name), {}, mentions[name])).facts.setdefault(
+            attribute, []
+        )
         if value.strip() not in values:
             values.append(value.strip())
     return list(subjects.values())

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fewtab.retrieval.idf import MATCHED_CHARACTERS
 from fewtab.tables.intervals import quantities
 from fewtab.tables.table import Table
 from fewtab.tables.text import list_items, terms
 from fewtab.tables.values import cell_type, parse_number
 
-MATCHED_CHARACTERS = 300  # of a cell
 CELL_FEATURES = 18
 IN_FIRST_ROW, OF_CONTENT = 2, slice(9, 14)  # among them
 LEFT, RIGHT, ABOVE, BELOW, JUST_LEFT, JUST_ABOVE = range(6)

@@ -14,6 +14,7 @@ from fewtab.fewtpt.encoding.cells import CELL_FEATURES, CELL_RELATIONS, Cells
 from fewtab.fewtpt.encoding.layouts import Layout, Tokens
 from fewtab.fewtpt.encoding.match import CELL_MATCH_FEATURES, MATCH_LEVELS, SUMMARY_FEATURES, UNIT_FEATURES, match
 from fewtab.fewtpt.encoding.settings import EncodingSettings
+from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.vocabulary import Vocabulary
 from fewtab.retrieval.idf import IDF
 from fewtab.retrieval.rows import Snapshots
@@ -93,11 +94,11 @@ class Encoder:
             tokens = Tokens(ids, names, types, values, rows, columns)
             layout = self.lay_out(tokens)
             used = layouts.length(max(layout.sequences, key=len))
-            if used <= layouts.MAX_TOKENS:
+            if used <= MAX_TOKENS:
                 words = bag(cells, self.idf) if self.settings.match_features and not text else EMPTY
                 return Encoded(cells, tokens, layout, words, *self._graph(cells, text, offsets))
             shown = len(cells.rows) * len(cells.columns)
-            slots = max(1, min(shown - 1, shown * layouts.MAX_TOKENS // used))
+            slots = max(1, min(shown - 1, shown * MAX_TOKENS // used))
 
     def lay_out(self, tokens: Tokens) -> Layout:
         arrange = layouts.separate if self.settings.layout == "separate" else layouts.linearised

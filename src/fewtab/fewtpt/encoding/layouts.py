@@ -10,7 +10,6 @@ from fewtab.nn.vocabulary import Ids
 
 # A sequence's [tokens, 3] int32 array of token, segment and row ids, as bytes: equal sequences are encoded once.
 Sequence = bytes
-MAX_TOKENS = 512
 MAX_ROWS = 256
 
 

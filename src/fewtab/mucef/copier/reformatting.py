@@ -6,18 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fewtab.tables.values import Date, Value, cell_type, find_values, parse_date
+from fewtab.synthesis.dates import DATE_FORMATS, date_spellings, spell_date
+from fewtab.tables.values import Value, cell_type, find_values, parse_date
 
-_DATES = {
-    "en": ("{d} {month} {y}", "{month} {d}, {y}", "{y}-{m:02}-{d:02}", "{d} {mon} {y}", "{mon} {d}, {y}"),
-    "zh": ("{y}年{m}月{d}日", "{y}-{m:02}-{d:02}", "{y}/{m}/{d}", "{y}年{m:02}月{d:02}日", "{y}.{m}.{d}"),
-}
 _PARTS = {
     "en": ("{d} {month}", "{month} {d}", "{month} {y}", "{mon} {d}", "{d} {mon}"),
     "zh": ("{y}年{m}月", "{m}月{d}日", "{y}-{m:02}"),
 }
 _RARER = ("{y}/{m:02}/{d:02}", "{y}.{m:02}.{d:02}", "{y}-{m}-{d}", "{m}/{d}/{y}", "{d}/{m}/{y}", "{d:02}.{m:02}.{y}")
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _CARDINALS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
     " eighteen nineteen twenty"
@@ -44,19 +40,6 @@ class Respelling(NamedTuple):
     way: int  # DATE plus the format's place, or one of the others
 
 
-def _spell(date: Date, formats: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each format that the date has all the parts of, with the result."""
-    year, month, day = date
-    name = _MONTHS[month - 1] if month else None
-    parts = {"y": year, "m": month, "d": day, "month": name, "mon": name and name[:3]}
-    known = {key: part for key, part in parts.items() if part}
-    return ((form, form.format(**known)) for form in formats if set(re.findall(r"\{(\w+)", form)) <= set(known))
-
-
-def date_spellings(date: Date, language: str) -> list[str]:
-    return [text for _, text in _spell(date, _DATES[language])]
-
-
 class Style(NamedTuple):
     """How a column writes its dates or numbers."""
 
@@ -65,9 +48,9 @@ class Style(NamedTuple):
 
 
 def style_of(cells: Sequence[str]) -> Style:
-    formats = (*_DATES["en"], *_DATES["zh"], *_PARTS["en"], *_PARTS["zh"], *_RARER, "{y}年")
+    formats = (*DATE_FORMATS["en"], *DATE_FORMATS["zh"], *_PARTS["en"], *_PARTS["zh"], *_RARER, "{y}年")
     dates = Counter(
-        form for cell in cells if (date := parse_date(cell)) for form, text in _spell(date, formats) if text == cell
+        form for cell in cells if (date := parse_date(cell)) for form, text in spell_date(date, formats) if text == cell
     )
     numbers = [found for cell in cells if cell_type(cell) == "number" and (found := _AFFIXED.fullmatch(cell))]
     if not numbers:
@@ -106,8 +89,8 @@ def _ordinal(number: int) -> str:
 def _spellings(value: Value, written: str, language: str, styles: Sequence[Style]) -> Iterator[tuple[str, int]]:
     if isinstance(value.value, tuple):
         yield from ((text, DATE + at) for at, text in enumerate(date_spellings(value.value, language)))
-        yield from ((text, PART) for _, text in _spell(value.value, _PARTS[language]))
-        yield from ((text, COLUMN_DATE) for _, text in _spell(value.value, [s.date for s in styles if s.date]))
+        yield from ((text, PART) for _, text in spell_date(value.value, _PARTS[language]))
+        yield from ((text, COLUMN_DATE) for _, text in spell_date(value.value, [s.date for s in styles if s.date]))
         return
     number = value.value
     as_written = written.replace(",", "").rstrip("%％")
