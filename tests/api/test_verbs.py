@@ -203,7 +203,7 @@ def test_the_other_tasks_can_be_finetuned(model, samples, tmp_path, task):
 def test_finetuning_replaces_only_its_own_results(model, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(FewtabError, match="already holds something else"):
-        model.finetune("qa", tmp_path / "qa.jsonl", tmp_path)
+        model.finetune("qa", tmp_path / "qa.jsonl", tmp_path / "missing" / "..")
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 

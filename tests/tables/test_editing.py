@@ -15,13 +15,17 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from fewtab.errors import FewtabError
 from fewtab.problems.examples_file import cell_names
-from fewtab.tables.editing import Edit, fillable, write_filled
+from fewtab.tables.editing import Edit, fill_output, fillable, write_filled
 from fewtab.tables.files import read_table
 
 
 def filled(source, values, name=None, sheet=None):
     table, out = read_table(source, sheet), source.with_name(name or f"out{source.suffix}")
-    write_filled(table, [Edit(cell, value, "a note") for cell, value in zip(fillable(table), values, strict=True)], out)
+    write_filled(
+        table,
+        [Edit(cell, value, "a note") for cell, value in zip(fillable(table), values, strict=True)],
+        fill_output(table, out),
+    )
     return out
 
 
@@ -134,7 +138,7 @@ def test_parquet_and_json_lines_keep_their_types(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("teas.csv", "own file"), ("out.pdf", r"as \.csv"), ("out.parquet", r"as \.csv")]
+    ("name", "cause"), [("teas.csv", "is an input"), ("out.pdf", r"as \.csv"), ("out.parquet", r"as \.csv")]
 )
 def test_a_destination_that_would_lose_something_is_refused(tmp_path, name, cause):
     (tmp_path / "teas.csv").write_text(text := "品名,产地\n龙井,杭州\n毛峰,\n")

@@ -6,9 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from fewtab.artifacts import write_json
 from fewtab.errors import FewtabError
 from fewtab.mucef.filler import Filled
+from fewtab.outputs import Output
 from fewtab.problems.examples_file import cell_names, parse_lines, table_reader
 from fewtab.problems.fill import FillExample
 from fewtab.tables.editing import Edit, write_filled
@@ -75,18 +75,13 @@ def fill_record(example: FillExample, filled: Sequence[Filled], threshold: float
     return {"prediction": prediction, "confidence": round(fmean(kept or [0.0]), 6), "cells": cells}
 
 
-def marks_file(out: Path) -> Path:
-    return out.with_name(f"{out.name}.filled.json")
-
-
-def write_record(table: Table, record: Record, out: Path) -> None:
+def write_record(table: Table, record: Record, output: Output) -> None:
     """The filled copy, and beside it the list of what was filled."""
     cells = [cell for cell in record["cells"] if cell["filled"]]
     edits = [
         Edit(tuple(c["cell"]), c["value"], f"confidence {c['confidence']:.2f}, source: {c['source']}") for c in cells
     ]
-    write_filled(table, edits, out)
-    write_json(marks_file(out), cells)
+    write_filled(table, edits, output, cells)
 
 
 def filled_frame(frame: Any, table: Table, record: Record) -> Any:

@@ -13,22 +13,13 @@ from tqdm import tqdm
 
 from fewtab.api.folders import PARTS
 from fewtab.api.tasks import Record, TaskModel
-from fewtab.artifacts import atomic, write_json
+from fewtab.artifacts import write_json
 from fewtab.errors import FewtabError
+from fewtab.outputs import Output
 
 FOLDS, LEAST_EXAMPLES = 3, 10
 REPORT = "finetune.json"
 _RESAMPLES = 400
-
-
-def check_folder(out: Path) -> None:
-    """Only an earlier result is replaced."""
-    if out.exists() and not (out.is_dir() and {entry.name for entry in out.iterdir()} in _results()):
-        raise FewtabError(f"{out}: it already holds something else; name a new folder")
-
-
-def _results() -> list[set[str]]:
-    return [set(), {REPORT, *PARTS.values()}, *({REPORT, part} for part in PARTS.values())]
 
 
 def _groups(solver: TaskModel, examples: Sequence[Any]) -> tuple[str, list[list[int]]]:
@@ -59,9 +50,11 @@ def _with_interval(
     return {"score": score(groups), "low": float(low), "high": float(high)}
 
 
-def finetune(start: TaskModel, task: str, path: Path, models: Mapping[str, Path], out: Path) -> Record:
+def finetune(
+    start: TaskModel, task: str, path: Path, models: Mapping[str, Path], out: Path, *, force: bool = False
+) -> Record:
     """`out` gets the better of the two models, and a copy of the other kind of model if `models` has it."""
-    check_folder(out)
+    output = Output(out, [path, *models.values()], folder=True, force=force)
     examples = start.read(path, labelled=True)
     if len(examples) < LEAST_EXAMPLES:
         raise FewtabError(
@@ -79,7 +72,7 @@ def finetune(start: TaskModel, task: str, path: Path, models: Mapping[str, Path]
     kept = "starting" if before["score"] > after["score"] else "finetuned"
     record = {"task": task, "metric": start.metric, "examples": len(examples), "folds": FOLDS, "split_by": unit}
     record |= {"starting": before, "finetuned": after, "kept": kept}
-    with atomic(out.resolve()) as partial:
+    with output.writing() as partial:
         for kind, folder in models.items():
             if kind != start.kind or kept == "starting":
                 shutil.copytree(folder, partial / PARTS[kind], copy_function=shutil.copyfile)

@@ -24,8 +24,9 @@ from fewtab.mucef.model import MuCeF
 from fewtab.problems.example import Example, TaskName
 from fewtab.problems.examples_file import parse_example
 from fewtab.problems.fill import FillExample
-from fewtab.tables.editing import check_destination, fillable
+from fewtab.tables.editing import fill_output, fillable
 from fewtab.tables.files import from_frame, from_json, read_table
+from fewtab.tables.files.reader import naming, read_text
 from fewtab.tables.table import Table
 
 type File = str | PathLike[str]
@@ -129,16 +130,22 @@ class Model:
     def fill(
         self,
         table: Any,
-        text: str,
+        text: str | Path,
         *,
         out: File | None = None,
         sheet: str | None = None,
         threshold: float | None = None,
+        force: bool = False,
     ) -> Record:
         """Values for the empty cells, or None where unsure. `out` gets a filled copy; a DataFrame's is in `frame`."""
         read = self.table(table, sheet)
-        if out is not None:
-            check_destination(read, Path(out))
+        text_files = [text] if isinstance(text, Path) else []
+        output = None if out is None else fill_output(read, Path(out), text_files, force=force)
+        if threshold is not None and not threshold >= 0:
+            raise FewtabError(f"the threshold must be a number from 0, not {threshold}")
+        if isinstance(text, Path):
+            with naming(text):
+                text = read_text(text)
         if not isinstance(text, str) or not text.strip():
             raise FewtabError("the text is empty")
         example = FillExample(read, tuple(fillable(read) if read.source_map else missing_cells(read, table)), text)
@@ -146,8 +153,8 @@ class Model:
             raise FewtabError(why)
         least = self.filler.checkpoint_for(example).threshold if threshold is None else threshold
         record = fill_record(example, self.filler.fill([example])[0], least)
-        if out is not None:
-            write_record(read, record, Path(out))
+        if output:
+            write_record(read, record, output)
         return record | {"frame": filled_frame(table, read, record)} if hasattr(table, "columns") else record
 
     @_one_at_a_time
@@ -176,9 +183,9 @@ class Model:
         return solver.score(labelled, solver.sit(labelled))
 
     @_one_at_a_time
-    def finetune(self, task: str, examples: File, out: File) -> Record:
+    def finetune(self, task: str, examples: File, out: File, *, force: bool = False) -> Record:
         """Train on an examples file, and write a folder for `fewtab.load`. This model stays as it is."""
-        record = finetune(self._solver(task), task, Path(examples), self.models, Path(out))
+        record = finetune(self._solver(task), task, Path(examples), self.models, Path(out), force=force)
         if self.on_finetune:
             self.on_finetune(record, Path(examples))
         return record

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from fewtab.artifacts import atomic, read_manifest, write_json, write_manifest
+from fewtab.artifacts import read_manifest, write_json, write_manifest
 from fewtab.authoring.agreement import fleiss_kappa
 from fewtab.authoring.drafting import Candidates, draft_candidates
 from fewtab.authoring.settings import DraftSettings
@@ -19,6 +19,7 @@ from fewtab.datasets.dataset import LabelledSet
 from fewtab.datasets.set_files import read_set, write_set
 from fewtab.errors import FewtabError
 from fewtab.hashing import files_under
+from fewtab.outputs import Output
 from fewtab.problems.example import Example, TaskName
 from fewtab.problems.examples_file import write_examples
 from fewtab.problems.qa import answer_cells
@@ -31,16 +32,16 @@ OUTCOMES = ("accepted", "rewritten", "rejected", "unreviewed")
 
 def draft(corpus: Path, folder: Path, settings: DraftSettings, writer: Path | None = None) -> dict[str, int]:
     """Start a round in a new folder. Returns the number of candidates of each task."""
-    if folder.exists() and any(folder.iterdir()):
+    if folder.resolve().is_dir() and any(folder.resolve().iterdir()):
         raise FewtabError(f"{folder}: not empty; a new draft needs a folder of its own, so that no review is lost")
-    write = None
+    output, write = Output(folder, [corpus], folder=True), None
     if writer:
         from fewtab.authoring.writer import QuestionWriter  # torch takes seconds to import
 
         write = QuestionWriter.load(writer).write
     candidates = draft_candidates(corpus, settings, write)
     counts: dict[str, int] = {task: len(examples) for task, examples in candidates.items()}
-    with atomic(folder.resolve()) as partial:
+    with output.writing() as partial:
         (partial / RETURNED).mkdir(parents=True)
         for task, examples in candidates.items():
             source = "question writer" if writer and task == "qa" else "templates"
@@ -50,15 +51,14 @@ def draft(corpus: Path, folder: Path, settings: DraftSettings, writer: Path | No
     return counts
 
 
-def collect(folder: Path, sheets: Sequence[Path] = ()) -> dict[str, Any]:
+def collect(folder: Path, sheets: Sequence[Path] = (), *, force: bool = False) -> dict[str, Any]:
     """Write the examples files from `sheets`, by default those in the round's `returned` folder. Returns a report."""
     sets = [read_set(folder / "candidates" / task) for task in read_manifest(folder, FORMAT, VERSION)["candidates"]]
     candidates: Candidates = {each.task: list(each.train) for each in sets}
     reviews = {str(path): read_verdicts(path, candidates) for path in _reviewers_files(sheets or [folder / RETURNED])}
-    if (folder / EXAMPLES).exists():
-        read_manifest(folder / EXAMPLES, EXAMPLES_FORMAT, VERSION)  # only an earlier collection is replaced
+    output = Output(folder / EXAMPLES, [folder / "candidates", *map(Path, reviews)], folder=True, force=force)
     tasks, decisions = {}, []
-    with atomic(folder / EXAMPLES) as partial:
+    with output.writing() as partial:
         for drafted in sets:
             given = [_verdicts_on(candidate, reviews) for candidate in drafted.train]
             decided = [decide(list(verdicts.values())) for verdicts in given]

@@ -15,7 +15,7 @@ from torch import nn
 from tqdm import tqdm
 from transformers import AutoModelForSeq2SeqLM
 
-from fewtab.artifacts import atomic, read_manifest, remove, write_manifest
+from fewtab.artifacts import read_manifest, remove, write_manifest
 from fewtab.authoring.reading_data import ModelOutput, Prompt, read_readings
 from fewtab.authoring.settings import WriterSettings
 from fewtab.errors import FewtabError
@@ -23,6 +23,7 @@ from fewtab.nn.checkpoint import checkpoint_folder
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.loop import Log, Schedule, train
 from fewtab.nn.published import published, published_tokenizer
+from fewtab.outputs import Output
 from fewtab.tables.text import alphanumeric
 
 FORMAT, VERSION = "question writer", 1
@@ -99,11 +100,10 @@ class QuestionWriter(nn.Module):
 
 
 def train_writer(
-    files: Sequence[Path], out: Path, settings: WriterSettings, log: Log | None = None
+    files: Sequence[Path], out: Path, settings: WriterSettings, log: Log | None = None, *, force: bool = False
 ) -> dict[str, float]:
     """Fine-tune a writer and save it. The last twentieth of each file, up to 250 questions, is dev data."""
-    if out.exists() and any(out.iterdir()):
-        read_manifest(out, FORMAT, VERSION)  # only an earlier writer is replaced
+    output = Output(out, [*files, Path(settings.checkpoint)], folder=True, force=force)
     by_file = {path: read_readings(path) for path in files}
     writer = QuestionWriter(settings.checkpoint, settings.max_tokens)
     training: list[ModelOutput] = []
@@ -130,7 +130,7 @@ def train_writer(
     checkpoints = checkpoint_folder(train_writer, [*files, settings.checkpoint], settings)
     train(writer, batch_at, schedule, checkpoints=checkpoints, log=log, name="question writer")
     results["dev_loss"] = writer.loss_on(dev)
-    with atomic(out.resolve()) as partial:
+    with output.writing() as partial:
         writer.model.save_pretrained(partial)
         writer.tokenizer.save_pretrained(partial)
         write_manifest(partial, FORMAT, VERSION, settings=asdict(settings), results=results)

@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from fewtab import paths
-from fewtab.errors import FewtabError
+from fewtab.cli.terminal import add_force, show
 from fewtab.fewtud.settings import DRAWS
+from fewtab.outputs import Output
 
 
 def register(commands: argparse._SubParsersAction) -> None:
@@ -21,6 +22,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     export.add_argument("--sets", nargs="+", default=[], metavar="SET", help="default: all")
     export.add_argument("--shots", nargs="+", type=_positive, default=[], metavar="N", help="default: the task's")
     export.add_argument("--draws", type=int, choices=range(1, DRAWS + 1), default=DRAWS, metavar="COUNT")
+    add_force(export)
     export.set_defaults(run=_export)
 
     score = actions.add_parser("score", parents=[common], help="score predictions for an exported query set")
@@ -43,11 +45,11 @@ def _export(arguments: argparse.Namespace) -> None:
 
     benchmark = Benchmark(arguments.benchmark)
     sets = [benchmark[name] for name in arguments.sets or benchmark.sets]
-    if arguments.folder.exists() and any(arguments.folder.iterdir()):
-        raise FewtabError(f"{arguments.folder}: it is not empty")
+    with Output(arguments.folder, [arguments.benchmark], folder=True, force=arguments.force).writing() as folder:
+        for chosen in sets:
+            export_set(chosen, folder / chosen.name, arguments.shots, arguments.draws)
     for chosen in sets:
-        export_set(chosen, arguments.folder / chosen.name, arguments.shots, arguments.draws)
-        print(arguments.folder / chosen.name)
+        show(arguments.folder / chosen.name)
 
 
 def _score(arguments: argparse.Namespace) -> None:

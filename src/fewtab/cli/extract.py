@@ -1,10 +1,9 @@
 """`fewtab extract`: show how files are read."""
 
 import argparse
-import json
-import sys
 from pathlib import Path
 
+from fewtab.cli.terminal import show_json, warn
 from fewtab.errors import FewtabError
 
 
@@ -34,13 +33,12 @@ def run(arguments: argparse.Namespace) -> int:
             else:
                 records = [to_json(table) for table in read_tables(path, classifier)]
         except FewtabError as error:
-            print(f"fewtab: {error}", file=sys.stderr)
+            warn(error)
             status = 1
             continue
         if not records:
             hint = "" if arguments.grid else "; --grid also shows what was taken for layout"
-            print(f"fewtab: {path}: no table found{hint}", file=sys.stderr)
+            warn(f"{path}: no table found{hint}")
         for record in records:
-            line = json.dumps({"file": str(path), **record}, ensure_ascii=False) + "\n"
-            sys.stdout.buffer.write(line.encode(errors="backslashreplace"))  # UTF-8, whatever the console's locale
+            show_json({"file": str(path), **record})
     return status

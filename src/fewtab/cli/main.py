@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -9,8 +10,14 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from fewtab import cli
-from fewtab.errors import FewtabError
+from fewtab.cli.terminal import warn
+from fewtab.errors import FewtabError, printable
 from fewtab.usage_reporting import turn_off_usage_reporting
+
+
+class _PrintableFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -27,13 +34,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     turn_off_usage_reporting()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack a cell's characters
         sys.stdout.reconfigure(errors="backslashreplace")
+    if logging.lastResort:  # it prints the library's warnings
+        logging.lastResort.setFormatter(_PrintableFormatter())
     try:
         return arguments.run(arguments) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (FewtabError, OSError) as error:
-        print(f"fewtab: {error}", file=sys.stderr)
+        warn(error)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -1,13 +1,13 @@
 """`fewtab review`: build a benchmark from your own corpus, with people checking what generators propose."""
 
 import argparse
-import json
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 from fewtab import paths
 from fewtab.authoring.settings import WRITER, DraftSettings, WriterSettings
+from fewtab.cli.terminal import add_force, show, show_json
 from fewtab.errors import FewtabError
 
 _DEFAULT = "default: %(default)s"
@@ -21,6 +21,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     train.add_argument("files", nargs="+", type=Path, metavar="FILE", help="SQuAD, CMRC 2018 or DuReader JSON")
     train.add_argument("-o", "--out", type=Path, default=WRITER, metavar="DIR", help=_DEFAULT)
     _add_options(train, WriterSettings())
+    add_force(train)
     train.set_defaults(run=_train)
 
     draft = actions.add_parser(
@@ -38,6 +39,7 @@ def register(commands: argparse._SubParsersAction) -> None:
     collect.add_argument("folder", type=Path, metavar="DIR", help="the draft's folder")
     collect.add_argument("sheets", nargs="*", type=Path, metavar="FILE", help="one a reviewer; default: DIR/returned")
     collect.add_argument("--json", action="store_true", help="print one JSON object")
+    add_force(collect)
     collect.set_defaults(run=_collect)
 
 
@@ -59,8 +61,8 @@ def _train(arguments: argparse.Namespace) -> None:
     settings = _settings(WriterSettings, arguments)
     from fewtab.authoring.writer import train_writer
 
-    results = train_writer(arguments.files, arguments.out, settings)
-    print(f"{arguments.out}: dev loss {results['dev_loss_before']:.2f} before, {results['dev_loss']:.2f} after")
+    results = train_writer(arguments.files, arguments.out, settings, force=arguments.force)
+    show(f"{arguments.out}: dev loss {results['dev_loss_before']:.2f} before, {results['dev_loss']:.2f} after")
 
 
 def _draft(arguments: argparse.Namespace) -> None:
@@ -68,23 +70,23 @@ def _draft(arguments: argparse.Namespace) -> None:
 
     folder = arguments.folder
     counts = draft(arguments.corpus, folder, _settings(DraftSettings, arguments), arguments.writer)
-    print(f"{folder / SHEET}: {', '.join(f'{count} {task}' for task, count in counts.items())}")
-    print(f"Put each reviewer's copy in {folder / RETURNED}, then run `fewtab review collect`.")
+    show(f"{folder / SHEET}: {', '.join(f'{count} {task}' for task, count in counts.items())}")
+    show(f"Put each reviewer's copy in {folder / RETURNED}, then run `fewtab review collect`.")
 
 
 def _collect(arguments: argparse.Namespace) -> None:
     from fewtab.authoring.review import EXAMPLES, OUTCOMES, collect
 
-    report = collect(arguments.folder, arguments.sheets)
+    report = collect(arguments.folder, arguments.sheets, force=arguments.force)
     if arguments.json:
-        print(json.dumps(report, ensure_ascii=False))
+        show_json(report)
         return
     for name, count in report["reviewers"].items():
-        print(f"{name}: {count} verdicts")
+        show(f"{name}: {count} verdicts")
     print(" " * 12, *(f"{name:>10}" for name in (*OUTCOMES, "kappa")))
     for task, figures in report["tasks"].items():
         print(f"{task:12}", *(f"{figures[name]:10}" for name in OUTCOMES), f"{_kappa(figures):>10}")
-    print(f"Fleiss' kappa: {_kappa(report)}. The examples files are in {arguments.folder / EXAMPLES}.")
+    show(f"Fleiss' kappa: {_kappa(report)}. The examples files are in {arguments.folder / EXAMPLES}.")
 
 
 def _kappa(figures: dict[str, Any]) -> str:

@@ -1,14 +1,13 @@
 """The commands that use a model."""
 
 import argparse
-import json
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import fewtab
 from fewtab import paths
+from fewtab.cli.terminal import add_force, show, show_json, warn
 from fewtab.errors import FewtabError
 
 if TYPE_CHECKING:
@@ -46,9 +45,11 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     text.add_argument("--text", help="the text itself")
     text.add_argument("--text-file", type=Path, metavar="FILE")
     parser.add_argument("-o", "--out", type=Path, required=True, help="the new file")
+    add_force(parser)
     parser.add_argument("--threshold", type=float, metavar="P", help="the least confidence; by default, the model's")
     parser = command("finetune", "train on a labelled examples file, if cross-validation shows a gain", _finetune)
     parser.add_argument("-o", "--out", type=Path, required=True, metavar="DIR", help="the new model folder")
+    add_force(parser)
     command("predict", "print the best guess for each line of an examples file", _predict)
     command("evaluate", "score a model on a labelled examples file", _evaluate)
 
@@ -56,14 +57,17 @@ def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
 def _load(arguments: argparse.Namespace) -> Model:
     model = fewtab.load(arguments.model)
     if any(card.get("generated_labels_only") for card in model.cards.values()):
-        print("fewtab: this model learned from generated examples only, as the demo's does", file=sys.stderr)
+        warn("this model learned from generated examples only, as the demo's does")
     return model
 
 
 def _print(arguments: argparse.Namespace, record: Record, line: str) -> None:
     if "warning" in record and not arguments.json:
-        print(f"fewtab: {record['warning']}", file=sys.stderr)
-    print(json.dumps(record, ensure_ascii=False) if arguments.json else line)
+        warn(record["warning"])
+    if arguments.json:
+        show_json(record)
+    else:
+        show(line)
 
 
 def _place(record: Record, *, with_file: bool = False) -> str:
@@ -93,20 +97,17 @@ def _search(arguments: argparse.Namespace) -> None:
         sheet = f"  sheet {record['sheet']}" * bool(record["sheet"])
         _print(arguments, record, f"{record['confidence']:.2f}  {record['file']}{sheet}  {record['title']}")
     if not records:
-        print("fewtab: no table shares a word with the text", file=sys.stderr)
+        warn("no table shares a word with the text")
 
 
 def _fill(arguments: argparse.Namespace) -> None:
-    from fewtab.tables.files.reader import naming, read_text
-
-    text = arguments.text
-    if source := arguments.text_file:
-        with naming(source):
-            text = read_text(source)
-            if arguments.out.exists() and arguments.out.samefile(source):
-                raise FewtabError("it is both the text and the new file")
     record = _load(arguments).fill(
-        arguments.table, text, out=arguments.out, sheet=arguments.sheet, threshold=arguments.threshold
+        arguments.table,
+        arguments.text_file or arguments.text,
+        out=arguments.out,
+        sheet=arguments.sheet,
+        threshold=arguments.threshold,
+        force=arguments.force,
     )
     filled = [cell for cell in record["cells"] if cell["filled"]]
     lines = [f"{c['value']}  ({_place(c)}, confidence {c['confidence']:.2f}, source {c['source']})" for c in filled]
@@ -118,7 +119,7 @@ def _fill(arguments: argparse.Namespace) -> None:
 
 
 def _finetune(arguments: argparse.Namespace) -> None:
-    record = _load(arguments).finetune(arguments.task, arguments.examples, arguments.out)
+    record = _load(arguments).finetune(arguments.task, arguments.examples, arguments.out, force=arguments.force)
     lines = ["{metric} on {examples} examples, in {folds} folds by {split_by}, with 95% intervals".format(**record)]
     lines += [
         f"  {name:<10}" + "{score:5.1f}  ({low:.1f} to {high:.1f})".format(**record[name])
@@ -129,7 +130,7 @@ def _finetune(arguments: argparse.Namespace) -> None:
 
 def _predict(arguments: argparse.Namespace) -> None:
     for record in _load(arguments).predict(arguments.task, arguments.examples):
-        print(json.dumps(record, ensure_ascii=False))
+        show_json(record)
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:

@@ -1,15 +1,19 @@
 """Writing a copy of a user's file in which some empty cells are filled, and nothing else is changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
-from fewtab.artifacts import atomic
+from fewtab.artifacts import write_json
 from fewtab.errors import FewtabError
+from fewtab.outputs import Output
 from fewtab.tables.editing.edit import Edit
 from fewtab.tables.files.reader import FORMATS, format_of, naming
 from fewtab.tables.table import Position, Table
 
-__all__ = ["Edit", "check_destination", "fillable", "write_filled"]
+__all__ = ["Edit", "fill_output", "fillable", "write_filled"]
+
+MARKS = ".filled.json"  # the suffix of the file that lists the filled cells
 
 
 def fillable(table: Table) -> list[Position]:
@@ -33,24 +37,25 @@ def _copied_kind(table: Table, out: Path) -> str:
     return kind if out.suffix.lower() == source.suffix.lower() and kind != "page" else ""
 
 
-def check_destination(table: Table, out: Path) -> None:
+def fill_output(table: Table, out: Path, inputs: Iterable[Path] = (), *, force: bool = False) -> Output:
+    """The destination of a filled copy of `table`, checked before any work."""
+    source = [Path(table.source_map.file)] if table.source_map else []
+    output = Output(out, [*source, *inputs], companions=[MARKS], force=force)
     with naming(out):
-        if out.is_dir():
-            raise FewtabError("it is a folder")
-        if table.source_map and out.exists() and out.samefile(table.source_map.file):
-            raise FewtabError("it is the table's own file; `fill` writes a new one")
         if not _copied_kind(table, out) and FORMATS.get(out.suffix.lower()) not in ("delimited", "workbook"):
             raise FewtabError("this table can be written as .csv, .tsv or .xlsx")
         if out.suffix.lower() == ".xlsm" and not _copied_kind(table, out):
             raise FewtabError("only a copy of an .xlsm file can be one; write .xlsx")
+    return output
 
 
-def write_filled(table: Table, edits: Sequence[Edit], out: Path) -> None:
+def write_filled(table: Table, edits: Sequence[Edit], output: Output, marks: Any = ()) -> None:
     """With the suffix of the table's file, a copy of that file. With another, the table alone."""
     from fewtab.tables.editing import delimited, records, workbook
 
-    check_destination(table, out)
-    with naming(out), atomic(out) as partial:
+    out = output.name
+    with output.writing() as partial, naming(out):
+        write_json(partial.with_name(partial.name + MARKS), marks)
         if kind := _copied_kind(table, out):
             copiers = {
                 "delimited": delimited.copy_filled,
