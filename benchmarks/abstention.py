@@ -8,10 +8,10 @@ from pathlib import Path
 from random import Random
 
 import fewtab
-from fewtab.datasets.dataset import tables_of
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.nn.calibration import calibration_error
 from fewtab.problems import TASKS
+from fewtab.problems.example import tables_of
 from fewtab.problems.metrics import percent
 from fewtab.reports.markdown import markdown_table
 from fewtab.retrieval.bm25 import BM25

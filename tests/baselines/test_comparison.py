@@ -12,10 +12,10 @@ from fewtab.baselines.comparison.settings import StudySettings
 from fewtab.baselines.comparison.systems import ablated, compared
 from fewtab.errors import FewtabError
 from fewtab.fewtud.grid import Result
-from fewtab.fewtud.sampling import exam_sample
+from fewtab.fewtud.sampling import eval_sample
 from fewtab.pipeline.params import overridden, parse_params
 from fewtab.pipeline.tracking.runs import flatten
-from fewtab.problems import TASKS
+from fewtab.problems import TASKS, tasks_of
 from fewtab.reports.learners import ablation_table
 from flows.ablate_fewtpt import ablate_fewtpt
 from flows.compare_learners import compare_learners
@@ -84,7 +84,7 @@ def test_a_bad_sdcup_file_is_refused_before_anything_is_trained(sections, worksp
         compare_learners(params)
     assert not paths.STUDY.exists()
     sdcup = compared(params.pretrain, params.compare_learners)[2]
-    assert [task for task in TASKS if sdcup.takes(task)] == ["verification", "selection"]
+    assert [task for task in tasks_of("FewTPT") if sdcup.takes(task)] == ["verification", "selection"]
 
 
 def test_each_step_of_the_ablation_changes_its_own_switches_alone(tiny):
@@ -117,12 +117,12 @@ def test_a_gain_is_taken_draw_by_draw(tiny):
 
 def test_a_sample_of_an_exam_is_whole_cases_and_the_same_every_time(sample):
     rng = Random(0)
-    for name, task in TASKS.items():
-        examples = sample[name].query
-        assert exam_sample(task, examples, len(examples)) == examples
+    for name in tasks_of("FewTPT"):
+        task, examples = TASKS[name], sample[name].query
+        assert eval_sample(task, examples, len(examples)) == examples
         for most in rng.sample(range(10, len(examples)), 5):
-            chosen = exam_sample(task, examples, most)
-            assert chosen == exam_sample(task, examples, most)
+            chosen = eval_sample(task, examples, most)
+            assert chosen == eval_sample(task, examples, most)
             assert 0 < len(chosen) <= most
             if name == "selection":
                 lists = [[chosen[at].label for at in case] for case in task.cases(chosen)]

@@ -12,11 +12,10 @@ from fewtab.artifacts import read_json
 from fewtab.baselines.filling.comparison import run_contender, untrained
 from fewtab.datasets.fill.store import FillSet, read_split, write_fill_sets
 from fewtab.errors import FewtabError
-from fewtab.mucef.fit import guesses
 from fewtab.mucef.settings import ComparisonSettings, Contender, EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.pipeline.params import parse_params
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import FillExample, guesses
 from fewtab.tables.table import Table
 from flows.compare_fillers import compare_fillers
 

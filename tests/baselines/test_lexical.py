@@ -3,15 +3,14 @@ from statistics import fmean
 import pytest
 
 from fewtab.baselines.lexical import LexicalLearner
-from fewtab.datasets.dataset import tables_of
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import finish
 from fewtab.fewtud.leaks import without_leaks
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.problems import TASKS
-from fewtab.problems.example import Example
+from fewtab.problems import tasks_of
+from fewtab.problems.example import Example, tables_of
 from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
@@ -40,7 +39,7 @@ def test_classification_by_names_alone_and_with_several_labels():
     assert predict("classification", [Example(TEA)], support, labels)[0].label == ("茶叶", "商品")
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tasks_of("FewTPT"))
 def test_bare_tables_get_a_prediction(task):
     examples = [Example(table, "？") for table in (Table(()), Table.from_rows(["品名"], []), Table((("",),)))]
     assert len(EvalSet(task, examples).predict(LexicalLearner().fit(task, (), ("甲", "乙"), 0))) == 3
@@ -50,9 +49,11 @@ def test_the_query_sets_and_the_scores_on_them(shared, tmp_path):
     """The floors are two points under what trial scripts reached."""
     datasets = load_datasets(DatasetSettings(("im-tqa", "chase", "xinfotabs-zh"), folder=str(shared / "data")))
     sets = {labelled.name: labelled for dataset in datasets for labelled in dataset.sets}
-    assert [len(sets[task].query) for task in TASKS] == [1200, 588, 1091, 535, 687]
+    assert [len(sets[task].query) for task in tasks_of("FewTPT")] == [1200, 588, 1091, 535, 687]
     assert len(tables_of(sets["selection"].query)) == 261  # 264, of which three are copies
-    write_benchmark(tmp_path / "b", [finish(s, BenchmarkSettings(1)) for s in without_leaks([sets[t] for t in TASKS])])
+    write_benchmark(
+        tmp_path / "b", [finish(s, BenchmarkSettings(1)) for s in without_leaks([sets[t] for t in tasks_of("FewTPT")])]
+    )
     benchmark, learner = Benchmark(tmp_path / "b"), LexicalLearner()
     for task, n, floors in [
         ("qa", 0, {"accuracy": 76.6}),

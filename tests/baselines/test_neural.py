@@ -20,7 +20,7 @@ from fewtab.fewtpt.encoding.settings import EncodingSettings
 from fewtab.fewtpt.learner import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.nn.bert import MAX_TOKENS
-from fewtab.problems import TASKS
+from fewtab.problems import TASKS, tasks_of
 from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
@@ -123,7 +123,7 @@ def test_any_table_is_read_within_berts_length(name, request):
         assert all(part.isfinite().all() for part in (reading.nodes, reading.rows, reading.columns))
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tasks_of("FewTPT"))
 @pytest.mark.parametrize("name", ["bert", "tabert"])
 def test_a_baseline_learns_its_support_set(name, task, sample, request):
     chosen, metric = sample[task], TASKS[task].headline_metric

@@ -6,7 +6,7 @@ import pytest
 
 from fewtab.corpus.record import Entity, SourceTable, plain_name
 from fewtab.datasets.carving import carve_dev
-from fewtab.datasets.dataset import SPLITS, Dataset, LabelledSet, tables_of
+from fewtab.datasets.dataset import SPLITS, Dataset, LabelledSet
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import (
@@ -18,7 +18,7 @@ from fewtab.datasets.store import (
     write_datasets,
 )
 from fewtab.errors import FewtabError
-from fewtab.problems.example import Example
+from fewtab.problems.example import Example, tables_of
 from fewtab.synthesis.swaps import Mention, Subject, swapped_statements
 from fewtab.tables.table import Table
 

@@ -1,7 +1,6 @@
 import multiprocessing
 import time
 from dataclasses import replace
-from typing import get_args
 
 import pytest
 import torch
@@ -16,7 +15,8 @@ from fewtab.fewtpt.pretrain import pretrain
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtpt.stream import RecordStream
 from fewtab.nn import hardware
-from fewtab.problems.example import Example, TaskName
+from fewtab.problems import tasks_of
+from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
 
@@ -122,7 +122,7 @@ def test_bf16_gives_nearly_the_losses_of_fp32(corpus, tiny, tmp_path, monkeypatc
     reader = adapt(
         InferenceModel.load(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0
     )
-    for task in get_args(TaskName):
+    for task in tasks_of("FewTPT"):
         (prediction,) = reader.predict(task, [Example(Table.from_rows(["茶"], [["龙井"]]), "茶")])
         assert 0 <= prediction.confidence <= 1
 

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from fewtab.corpus.store import write_corpus
-from fewtab.datasets.dataset import LabelledSet, tables_of
+from fewtab.datasets.dataset import LabelledSet
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
@@ -15,8 +15,8 @@ from fewtab.fewtud.leaks import index_of, without_leaks
 from fewtab.fewtud.sampling import spread_sample
 from fewtab.fewtud.settings import BenchmarkSettings
 from fewtab.hashing import content_hash
-from fewtab.problems import TASKS
-from fewtab.problems.example import Example
+from fewtab.problems import TASKS, tasks_of
+from fewtab.problems.example import Example, tables_of
 from fewtab.problems.scoring import EvalSet
 from fewtab.tables.table import Table
 
@@ -100,16 +100,16 @@ def test_the_domain_set_queries_only_tables_that_the_corpus_never_shows(sample, 
     assert domain_set(tmp_path / "tpc", index_of([]), 100) is None
 
 
-@pytest.mark.parametrize("name", TASKS)
+@pytest.mark.parametrize("name", tasks_of("FewTPT"))
 def test_a_model_sees_no_label(sample, name):
-    questions = EvalSet(name, sample[name].query).questions
+    questions = EvalSet(name, sample[name].query).inputs
     assert {(question.label, question.origin) for question in questions} == {(None, "people")}
 
 
 def test_a_table_in_both_lists_of_a_question_is_scored_once(sample):
     query = sample["selection"].query
     pairs = {(example.table, example.query_id.removesuffix("/bm25")) for example in query}
-    assert len(EvalSet("selection", query).questions) == len(pairs) < len(query)
+    assert len(EvalSet("selection", query).inputs) == len(pairs) < len(query)
 
 
 def test_an_unknown_set_or_folder_is_named(sample, tmp_path):

@@ -14,9 +14,9 @@ from fewtab.fewtud.grid import Result, collect, execute, plan
 from fewtab.fewtud.mistakes import worst_mistakes
 from fewtab.fewtud.settings import GridSettings
 from fewtab.fewtud.user_learner import import_learner
-from fewtab.problems import TASKS
+from fewtab.problems import TASKS, tasks_of
 from fewtab.problems.example import Example, Prediction
-from fewtab.problems.examples_file import prediction_record, read_examples
+from fewtab.problems.examples_file import read_examples
 from fewtab.problems.scoring import EvalSet
 from fewtab.reports.grid import errors_page, results_table, write_report
 from fewtab.tables.table import Table
@@ -48,7 +48,7 @@ list(execute(runs, benchmark, Guess, Path(sys.argv[2])))
 
 def test_one_parameter_widens_the_grid(sample):
     short, whole = (plan(sample, {"a": "1"}, GridSettings(full=full)) for full in (False, True))
-    assert {run.set for run in short} == set(TASKS)
+    assert {run.set for run in short} == set(tasks_of("FewTPT"))
     assert [(run.n, run.draw) for run in short if run.set == "qa"] == [
         (0, 0),
         *((n, d) for n in (1, 10) for d in range(3)),
@@ -141,7 +141,7 @@ def test_errors_are_shown_worst_first_with_their_tables_as_text():
     assert not any(tag in page for tag in ("<script", "<i>", "<u>", "<th><b>"))
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tasks_of("FewTPT"))
 def test_exported_draws_score_as_they_do_in_the_grid(sample, tmp_path, capsys, task):
     benchmark = ["--benchmark", str(sample.folder)]
     assert main(["draws", "export", str(tmp_path), "--sets", task, "--shots", "2", "--draws", "1", *benchmark]) == 0
@@ -151,7 +151,7 @@ def test_exported_draws_score_as_they_do_in_the_grid(sample, tmp_path, capsys, t
     assert support == sample[task].draw(2, 0)
 
     predictor = LexicalLearner().fit(task, support, sample[task].labels, 0)
-    lines = [json.dumps(prediction_record(task, *pair)) for pair in zip(questions, predictor(questions), strict=True)]
+    lines = [json.dumps(TASKS[task].record(*pair)) for pair in zip(questions, predictor(questions), strict=True)]
     (tmp_path / "p.jsonl").write_text("\n".join(lines))
     capsys.readouterr()
     assert main(["draws", "score", task, str(tmp_path / "p.jsonl"), "--json", *benchmark]) == 0

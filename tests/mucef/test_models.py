@@ -17,8 +17,7 @@ from fewtab.mucef.model import Checkpoint, MuCeF, architecture_named
 from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.thesis import Thesis
 from fewtab.mucef.training import train_network
-from fewtab.problems.fill import FillExample
-from fewtab.problems.fill_metrics import exact_match
+from fewtab.problems.fill import FillExample, exact_match
 from fewtab.reports.fill import evaluate
 from fewtab.tables.table import Table
 

@@ -5,11 +5,12 @@ from random import Random
 import openpyxl
 import pytest
 
-from fewtab.datasets.dataset import SPLITS, tables_of
+from fewtab.datasets.dataset import SPLITS
 from fewtab.datasets.settings import DatasetSettings, OwnSet
 from fewtab.datasets.user_set import read_own_set
 from fewtab.errors import FewtabError
-from fewtab.problems import TASKS
+from fewtab.problems import tasks_of
+from fewtab.problems.example import tables_of
 from fewtab.problems.examples_file import parse_example, read_examples, table_files, write_examples
 
 GOOD = {"table": {"header": ["品名", "单价"], "rows": [["绿茶", 3]]}, "text": "绿茶多少", "label": [0, 1]}
@@ -21,7 +22,7 @@ def save(path, *records):
     return path
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", tasks_of("FewTPT"))
 def test_examples_come_back_as_written(sample, tmp_path, task):
     examples = sample[task].dev
     write_examples(tmp_path / "e.jsonl", examples)
@@ -101,7 +102,7 @@ def test_any_json_is_an_example_or_a_refusal():
     for _ in range(3000):
         changes = {key: rng.choice(values) for key in rng.sample([*GOOD, "query_id", "origin"], rng.randint(1, 2))}
         try:
-            outcomes.add(type(parse_example(GOOD | changes, rng.choice(list(TASKS))).label))
+            outcomes.add(type(parse_example(GOOD | changes, rng.choice(tasks_of("FewTPT"))).label))
         except FewtabError:
             outcomes.add(FewtabError)
     assert outcomes == {tuple, bool, FewtabError}

@@ -3,11 +3,8 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from fewtab.baselines.filling.rules import copy_beside_header, copy_sentence
 from fewtab.errors import FewtabError
-from fewtab.mucef.filler import Filled
-from fewtab.mucef.fit import guesses
 from fewtab.nn.calibration import least_confidence
-from fewtab.problems.fill import FillExample
-from fewtab.problems.fill_metrics import perfect_score, score
+from fewtab.problems.fill import Filled, FillExample, guesses, perfect_score, score
 from fewtab.reports.fill import errors_page, kind_of_error
 from fewtab.tables.table import Table
 

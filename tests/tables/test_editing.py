@@ -14,7 +14,7 @@ from openpyxl.styles import Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from fewtab.errors import FewtabError
-from fewtab.problems.examples_file import cell_names
+from fewtab.problems.example import cell_names
 from fewtab.tables.editing import Edit, fill_output, fillable, write_filled
 from fewtab.tables.files import read_table
 

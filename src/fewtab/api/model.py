@@ -11,7 +11,7 @@ import numpy as np
 
 from fewtab.api.arithmetic import needs_arithmetic
 from fewtab.api.embeddings import Embeddings, embed
-from fewtab.api.filling import fill_record, filled_frame, missing_cells, write_record
+from fewtab.api.filling import filled_frame, write_record
 from fewtab.api.finetuning import finetune
 from fewtab.api.folders import find_models
 from fewtab.api.index import FolderIndex
@@ -19,11 +19,11 @@ from fewtab.api.tasks import Filling, Record, TaskModel, Understanding, known_ta
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.inference import InferenceModel
-from fewtab.fewtud.candidates import CANDIDATES
 from fewtab.mucef.model import MuCeF
 from fewtab.problems.example import Example, TaskName
 from fewtab.problems.examples_file import parse_example
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import CellFilling, FillExample, missing_cells
+from fewtab.problems.selection import CANDIDATES
 from fewtab.tables.editing import fill_output, fillable
 from fewtab.tables.files import from_frame, from_json, read_table
 from fewtab.tables.files.reader import naming, read_text
@@ -152,7 +152,7 @@ class Model:
         if why := self._solver("fill").check_language(example):
             raise FewtabError(why)
         least = self.filler.checkpoint_for(example).threshold if threshold is None else threshold
-        record = fill_record(example, self.filler.fill([example])[0], least)
+        record = CellFilling().record(example, self.filler.fill([example])[0], least)
         if output:
             write_record(read, record, output)
         return record | {"frame": filled_frame(table, read, record)} if hasattr(table, "columns") else record

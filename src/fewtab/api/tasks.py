@@ -10,8 +10,6 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-from fewtab.api.filling import Record, fill_record, parse_fill_example, read_fill_examples
-from fewtab.datasets.dataset import tables_of
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.adaptation import adapt
 from fewtab.fewtpt.inference import InferenceModel
@@ -22,15 +20,15 @@ from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.calibration import IDENTITY, refit_scaling
 from fewtab.problems import TASKS
-from fewtab.problems import fill_metrics as metrics
+from fewtab.problems import fill as metrics
 from fewtab.problems.base import name_set
-from fewtab.problems.example import Prediction, TaskName
-from fewtab.problems.examples_file import parse_example, prediction_record, read_examples
+from fewtab.problems.example import Prediction, Record, TaskName, tables_of
+from fewtab.problems.examples_file import parse_example, read_examples
 from fewtab.problems.metrics import percent
 from fewtab.problems.scoring import EvalSet
 from fewtab.tables.language import NAMES, language_of, main_languages
 
-TASK_NAMES = (*TASKS, "fill")
+TASK_NAMES = tuple(TASKS)
 type Sampler = Callable[[Sequence[Sequence[int]]], float]  # takes groups of examples by index; a group may recur
 
 
@@ -122,7 +120,7 @@ class Understanding(TaskModel):
         return EvalSet(self.task, examples).predict(partial(self.model.predict, self.task))
 
     def record(self, example: Any, prediction: Any) -> Record:
-        return prediction_record(self.task, example, prediction)
+        return TASKS[self.task].record(example, prediction)
 
     def score(self, examples: Sequence[Any], predictions: Sequence[Any]) -> dict[str, float]:
         return TASKS[self.task].score(examples, predictions)
@@ -175,16 +173,16 @@ class Filling(TaskModel):
         self.model = model
 
     def read(self, path: Path, labelled: bool) -> list[Any]:
-        return read_fill_examples(path, labelled=labelled)
+        return read_examples(path, "fill", labelled=labelled)
 
     def parse(self, record: Mapping[str, Any]) -> Any:
-        return parse_fill_example(record, labelled=False)
+        return parse_example(record, "fill", labelled=False)
 
     def predict(self, examples: Sequence[Any]) -> list[Any]:
         return self.model.fill(examples)
 
     def record(self, example: Any, prediction: Any) -> Record:
-        return fill_record(example, prediction)
+        return TASKS["fill"].record(example, prediction)
 
     def score(self, examples: Sequence[Any], predictions: Sequence[Any]) -> dict[str, float]:
         return metrics.score(examples, guesses(predictions))

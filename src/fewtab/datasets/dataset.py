@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fewtab.corpus.record import Entity, SourceTable
-from fewtab.problems.example import Example, TaskName
+from fewtab.problems.example import Example, TaskName, tables_of
 from fewtab.tables.table import Table
 
 type Split = Literal["train", "dev", "query"]
@@ -39,11 +39,6 @@ class Dataset:
     tables: Sequence[SourceTable] = ()  # the store leaves out those that any set holds out, and likewise entities
     entities: Sequence[Entity] = ()
     held_out_entities: frozenset[str] = frozenset()
-
-
-def tables_of(examples: Iterable[Example]) -> list[Table]:
-    """The distinct tables, in order of first use."""
-    return list(dict.fromkeys(example.table for example in examples))
 
 
 def join_values(values: Iterable[object]) -> str:

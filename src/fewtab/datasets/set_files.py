@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fewtab.artifacts import read_json, write_json
-from fewtab.datasets.dataset import SPLITS, LabelledSet, tables_of
-from fewtab.problems.example import Example
+from fewtab.datasets.dataset import SPLITS, LabelledSet
+from fewtab.problems.example import Example, tables_of
 from fewtab.tables.arrow import TABLE_FIELDS, from_row, to_columns
 
 FACTS = ("name", "task", "source", "labels", "own")

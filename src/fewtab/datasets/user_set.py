@@ -4,12 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from fewtab.datasets.carving import by_cells, carve_dev, hash_order, partition
-from fewtab.datasets.dataset import Dataset, LabelledSet, tables_of
+from fewtab.datasets.dataset import Dataset, LabelledSet
 from fewtab.datasets.settings import DatasetSettings, OwnSet
 from fewtab.errors import FewtabError
-from fewtab.fewtud.candidates import CANDIDATES
 from fewtab.problems.base import name_set
+from fewtab.problems.example import tables_of
 from fewtab.problems.examples_file import read_examples
+from fewtab.problems.selection import CANDIDATES
 
 
 def read_own_set(own: OwnSet, settings: DatasetSettings) -> Dataset:

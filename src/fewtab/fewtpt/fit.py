@@ -9,7 +9,6 @@ from statistics import mean
 
 import numpy as np
 
-from fewtab.datasets.dataset import tables_of
 from fewtab.fewtpt.adaptation import adapt
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import FitSettings
@@ -18,7 +17,7 @@ from fewtab.fewtud.sampling import spread_sample
 from fewtab.nn.calibration import fit_scaling
 from fewtab.nn.loop import Log
 from fewtab.problems import TASKS
-from fewtab.problems.example import Example, Prediction, TaskName
+from fewtab.problems.example import Example, Prediction, TaskName, tables_of
 from fewtab.problems.scoring import EvalSet
 from fewtab.synthesis.as_read import as_read
 from fewtab.synthesis.replay import questions_for_rows, statements_about_rows

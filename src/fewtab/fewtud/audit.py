@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fewtab.corpus.fingerprints import TableIndex
-from fewtab.datasets.dataset import SPLITS, Split, tables_of
+from fewtab.datasets.dataset import SPLITS, Split
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
-from fewtab.fewtud.candidates import CANDIDATES
 from fewtab.fewtud.leaks import in_corpus
 from fewtab.problems import TASKS
 from fewtab.problems.base import name_set
-from fewtab.problems.example import Example
+from fewtab.problems.example import Example, tables_of
+from fewtab.problems.selection import CANDIDATES
 
 SOME = 1e-9  # a share above nothing
 

@@ -15,7 +15,7 @@ from fewtab.artifacts import atomic, read_manifest, write_manifest
 from fewtab.datasets.dataset import LabelledSet, Split
 from fewtab.datasets.set_files import read_facts, read_rows, read_set, write_parquet, write_set
 from fewtab.errors import FewtabError
-from fewtab.fewtud.sampling import spread_cases
+from fewtab.fewtud.sampling import spread_cases, support_set
 from fewtab.fewtud.settings import DRAWS
 from fewtab.problems import TASKS
 from fewtab.problems.example import Example, TaskName
@@ -58,7 +58,7 @@ class BenchmarkSet:
         if not 0 <= index < len(self._orders):
             raise FewtabError(f"{self.name}: the draws are numbered 0 to {len(self._orders) - 1}, not {index}")
         train = self.train
-        return TASKS[self.task].support([train[at] for at in self._orders[index]], n)
+        return support_set(TASKS[self.task], [train[at] for at in self._orders[index]], n)
 
     @cached_property
     def _examples(self) -> LabelledSet:

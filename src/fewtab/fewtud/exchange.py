@@ -7,16 +7,17 @@ from fewtab.artifacts import write_json
 from fewtab.datasets.dataset import Split
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import BenchmarkSet
+from fewtab.fewtud.sampling import SUPPORT_SIZES
 from fewtab.problems import TASKS
-from fewtab.problems.examples_file import read_predictions, write_examples
+from fewtab.problems.examples_file import parse_lines, write_examples
 from fewtab.problems.scoring import EvalSet
 
 
 def export_set(chosen: BenchmarkSet, folder: Path, shots: Sequence[int], draws: int) -> None:
     """`query.jsonl` has no labels; `dev.jsonl` has the same form, and `dev-labelled.jsonl` has them."""
-    shots = shots or TASKS[chosen.task].shots
-    write_examples(folder / "query.jsonl", EvalSet(chosen.task, chosen.query).questions)
-    write_examples(folder / "dev.jsonl", EvalSet(chosen.task, chosen.dev).questions)
+    shots = shots or SUPPORT_SIZES[chosen.task].shots
+    write_examples(folder / "query.jsonl", EvalSet(chosen.task, chosen.query).inputs)
+    write_examples(folder / "dev.jsonl", EvalSet(chosen.task, chosen.dev).inputs)
     write_examples(folder / "dev-labelled.jsonl", chosen.dev)
     for n in filter(None, shots):
         for index in range(draws):
@@ -29,7 +30,7 @@ def score_files(chosen: BenchmarkSet, split: Split, files: Sequence[Path]) -> li
     exam = EvalSet(chosen.task, chosen.split(split))
     scores = []
     for path in files:
-        answers = read_predictions(path, chosen.task)
+        answers = parse_lines(path, TASKS[chosen.task].parse_prediction)
         try:
             scores.append(exam.score(exam.expand(answers)))
         except FewtabError as error:

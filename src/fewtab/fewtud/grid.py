@@ -12,7 +12,7 @@ from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
 from fewtab.fewtud.example import Learner
 from fewtab.fewtud.mistakes import worst_mistakes
-from fewtab.fewtud.sampling import exam_sample
+from fewtab.fewtud.sampling import SUPPORT_SIZES, eval_sample
 from fewtab.fewtud.settings import DRAWS, GridSettings
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.problems import TASKS
@@ -58,7 +58,7 @@ def plan(benchmark: Benchmark, models: Mapping[str, str], settings: GridSettings
     names = settings.sets or [s.name for s in benchmark.sets.values() if settings.full or s.headline or s.own]
     runs = []
     for chosen in (benchmark[name] for name in dict.fromkeys(names or benchmark.sets)):
-        own = TASKS[chosen.task].shots
+        own = SUPPORT_SIZES[chosen.task].shots
         shots = sorted(set(settings.shots or ((0, *own) if settings.full else (0, own[0], own[-1]))))
         data = content_hash(chosen.folder)
         for model, identity in models.items():
@@ -79,7 +79,7 @@ def execute(
     @cache
     def exam(name: str, split: Literal["query", "dev"], sample: int | None) -> EvalSet:
         task, examples = benchmark[name].task, benchmark[name].split(split)
-        return EvalSet(task, exam_sample(TASKS[task], examples, sample) if sample else examples)
+        return EvalSet(task, eval_sample(TASKS[task], examples, sample) if sample else examples)
 
     for run in unfinished(runs, finished):
         try:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fewtab.corpus.fingerprints import TableIndex
 from fewtab.corpus.store import read_corpus
-from fewtab.datasets.dataset import LabelledSet, tables_of
-from fewtab.problems.example import Example
+from fewtab.datasets.dataset import LabelledSet
+from fewtab.problems.example import Example, tables_of
 from fewtab.tables.table import Table
 
 

@@ -2,25 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import torch
 from torch import nn
 
-from fewtab.problems.fill import FillExample
-
-type Source = Literal["text", "title", "section", "table", "reformatted", "recalled", "generated", "none"]
-
-
-@dataclass(frozen=True, slots=True)
-class Filled:
-    value: str
-    confidence: float
-    source: Source
-    span: tuple[int, int] | None = None  # the characters of the text, title or section that it was taken from
-
+from fewtab.problems.fill import Filled, FillExample
 
 type Filler = Callable[[Sequence[FillExample]], list[list[Filled]]]  # exactly one value for each missing cell
 

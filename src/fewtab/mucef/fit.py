@@ -9,21 +9,15 @@ import torch
 
 from fewtab.datasets.fill.store import is_sample, read_language, set_languages
 from fewtab.errors import FewtabError
-from fewtab.mucef.filler import Filled
 from fewtab.mucef.model import Checkpoint, MuCeF, architecture_named
 from fewtab.mucef.settings import MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.calibration import fit_scaling, least_confidence, rescale
 from fewtab.nn.card import ModelCard
 from fewtab.nn.loop import Log
-from fewtab.problems.fill import FillExample
-from fewtab.problems.fill_metrics import exact_match, is_exact
+from fewtab.problems.fill import Filled, FillExample, exact_match, guesses, is_exact
 
 _DEV_EXAMPLES = 3000
-
-
-def guesses(filled: Sequence[Sequence[Filled]]) -> list[list[str]]:
-    return [[one.value for one in own] for own in filled]
 
 
 def outcomes(examples: Sequence[FillExample], filled: Sequence[Sequence[Filled]]) -> tuple[list[float], list[bool]]:

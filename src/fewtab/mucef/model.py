@@ -15,12 +15,12 @@ from safetensors.torch import load_model, save_model
 from fewtab.artifacts import atomic, read_manifest, write_manifest
 from fewtab.errors import FewtabError
 from fewtab.mucef.copier.network import Copier
-from fewtab.mucef.filler import Filled, StoredNetwork
+from fewtab.mucef.filler import StoredNetwork
 from fewtab.mucef.settings import LONGEST_TEXT, MOST_MISSING
 from fewtab.nn.calibration import IDENTITY, rescale
 from fewtab.nn.card import ModelCard
 from fewtab.nn.hardware import device
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import Filled, FillExample
 from fewtab.tables.language import language_of
 
 FORMAT, VERSION = "MuCeF", 1

@@ -13,13 +13,13 @@ from torch.nn import functional
 from transformers import BertConfig, BertModel
 
 from fewtab.mucef.decoder import MCV, MSS, POINTER_EXAMPLES, detokenize, new_decoder, start_as_pointer, warm_start
-from fewtab.mucef.filler import Filled, StoredNetwork, headers_of, parts_of, spread
+from fewtab.mucef.filler import StoredNetwork, headers_of, parts_of, spread
 from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.published import load_bert
 from fewtab.nn.vocabulary import Vocabulary
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import Filled, FillExample
 
 CHAIN = 3
 _CELLS = 18  # in one subtable, which then fits BERT; more cells make further subtables

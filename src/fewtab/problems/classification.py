@@ -1,6 +1,5 @@
-"""Table classification: which labels fit a table? There is no text, and there may be several labels."""
+"""Table classification: which classes fit a table? A label is one or more class names, and there is no text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +12,8 @@ class Classification(Task):
     name = "classification"
     title = "Table Classification"
     headline_metric = "macro_f1"
-    shots = (5, 10, 15, 20, 30, 50)
-    per_shot = 1  # for each label
     has_text = False
+    has_classes = True
 
     def parse_label(self, value: Any) -> Label:
         return parse_names(value, "labels")
@@ -26,14 +24,3 @@ class Classification(Task):
     def score(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> dict[str, float]:
         macro, micro = f1_scores((name_set(e.label) for e in examples), (name_set(p.label) for p in predictions))
         return {"macro_f1": macro, "micro_f1": micro}
-
-    def support(self, pool: Sequence[Example], n: int) -> list[Example]:
-        """N tables a label. A table counts for each of its labels, so a label that often joins others may get more."""
-        taken = []
-        counts: Counter[str] = Counter()
-        for example in pool:
-            labels = name_set(example.label)
-            if any(counts[label] < n * self.per_shot for label in labels):
-                taken.append(example)
-                counts.update(labels)
-        return taken

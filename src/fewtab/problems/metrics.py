@@ -1,7 +1,7 @@
-"""F1 as scikit-learn defines it (a class that never occurs scores 0), and ranking with ties at chance. In percent."""
+"""The metrics that several tasks share, in percent. F1 agrees with scikit-learn's."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from statistics import fmean
 
 
@@ -19,9 +19,3 @@ def f1_scores(truths: Iterable[Iterable[Hashable]], guesses: Iterable[Iterable[H
     if not mentions:
         return 0.0, 0.0
     return percent(2 * hits[name] / count for name, count in mentions.items()), 200 * hits.total() / mentions.total()
-
-
-def top_hit(relevant: Sequence[bool], scores: Sequence[float]) -> float:
-    """The chance that the first candidate is relevant, when ties are broken at random."""
-    best = max(scores)
-    return fmean(hit for hit, score in zip(relevant, scores, strict=True) if score == best)

@@ -1,4 +1,4 @@
-"""Schema detection: which columns does a question involve?"""
+"""Schema detection: which columns does a question involve? A label is a tuple of column names."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,6 @@ class SchemaDetection(Task):
     name = "schema"
     title = "Schema Detection"
     headline_metric = "micro_f1"
-    per_shot = 100
 
     def parse_label(self, value: Any) -> Label:
         return parse_names(value, "column names")

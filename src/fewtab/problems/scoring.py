@@ -1,61 +1,46 @@
-"""Scoring a model that must not see the labels, whether it runs here or elsewhere."""
+"""Scores a model without showing it the labels, whether it runs here or elsewhere."""
 
 import json
-import math
 from collections.abc import Sequence
 from typing import Any
 
 from fewtab.errors import FewtabError
 from fewtab.problems import TASKS
-from fewtab.problems.example import Example, Prediction, Predictor, TaskName
-from fewtab.problems.selection import RERANKING
+from fewtab.problems.example import Prediction, Predictor, TaskName
 
 
 class EvalSet:
-    """Labelled examples, and the `questions` that a model is shown in their place."""
+    """An evaluation set. `inputs` holds its examples without labels; `score` compares predictions with the labels."""
 
-    def __init__(self, task: TaskName, examples: Sequence[Example]) -> None:
-        self.task = task
-        self.examples = examples
-        self.questions: list[Example] = []  # without label or origin, which may give the label away
-        self._asked = [0] * len(examples)  # the question that stands for each example
-        for case in TASKS[task].cases(examples):
-            # A table in both of a selection question's lists is shown once, in a place that says nothing.
-            places = {}
-            for at in sorted(case, key=lambda at: (examples[at].table.grid, examples[at].table.title)):
-                example = examples[at]
-                question = Example(example.table, example.text, query_id=example.query_id.removesuffix(RERANKING))
-                if question not in places:
-                    places[question] = len(self.questions)
-                    self.questions.append(question)
-                self._asked[at] = places[question]
+    def __init__(self, task: TaskName, examples: Sequence[Any]) -> None:
+        self.task, self.examples = TASKS[task], examples
+        self.inputs: list[Any] = []
+        self._input_of = [0] * len(examples)  # for each example, its index in `inputs`
+        for case in self.task.cases(examples):
+            # A table in both lists of a selection question is shown once. Sorting keeps its place from being a clue.
+            shown: dict[Any, int] = {}
+            for i in sorted(case, key=lambda i: (examples[i].table.grid, examples[i].table.title)):
+                unlabelled = self.task.unlabelled(examples[i])
+                self._input_of[i] = shown.setdefault(unlabelled, len(self.inputs) + len(shown))
+            self.inputs += shown
 
     def predict(self, predictor: Predictor) -> list[Prediction]:
-        """One prediction for each of `examples`."""
-        answers = predictor(list(self.questions))
-        return self.expand([checked_prediction(self.task, *_plain([a.label, a.confidence, a.score])) for a in answers])
+        """Runs any predictor on `inputs`, checks the form of its output, and returns one prediction an example."""
+        records = (
+            {"prediction": p.label, "confidence": p.confidence, "score": p.score} for p in predictor(list(self.inputs))
+        )
+        return self.expand([self.task.parse_prediction(_plain(record)) for record in records])
 
-    def expand(self, answers: Sequence[Prediction]) -> list[Prediction]:
-        """From one prediction for each of `questions` to one for each of `examples`."""
-        if len(answers) != len(self.questions):
-            raise FewtabError(f"expected {len(self.questions):,} predictions, one an example, not {len(answers):,}")
-        return [answers[at] for at in self._asked]
+    def expand[P](self, predictions: Sequence[P]) -> list[P]:
+        """Turns one prediction for each of `inputs` into one for each of `examples`."""
+        if len(predictions) != len(self.inputs):
+            raise FewtabError(f"expected {len(self.inputs):,} predictions, one an example, not {len(predictions):,}")
+        return [predictions[i] for i in self._input_of]
 
-    def score(self, predictions: Sequence[Prediction]) -> dict[str, float]:
-        return TASKS[self.task].score(self.examples, predictions)
-
-
-def checked_prediction(task: TaskName, label: Any, confidence: Any, score: Any) -> Prediction:
-    """A prediction from outside. One that has the right form but fits no cell or column is merely wrong."""
-    for name, number in (("confidence", confidence), ("score", score)):
-        if not isinstance(number, int | float) or not math.isfinite(number):
-            raise FewtabError(f"{name} must be a finite number, not {number!r}")
-    try:
-        return Prediction(TASKS[task].parse_label(label), confidence, score)
-    except ValueError as error:
-        raise FewtabError(f"prediction: {error}") from None
+    def score(self, predictions: Sequence[Any]) -> dict[str, float]:
+        return self.task.score(self.examples, predictions)
 
 
 def _plain(value: Any) -> Any:
-    """Python's own types in place of sets, NumPy's and torch's."""
+    """Replaces sets, NumPy values and tensors with JSON's types."""
     return json.loads(json.dumps(value, default=lambda odd: odd.tolist() if hasattr(odd, "tolist") else sorted(odd)))

@@ -1,4 +1,4 @@
-"""Fact verification: does the table entail a statement or refute it?"""
+"""Fact verification: does the table entail a statement or refute it? A label is true or false."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +12,6 @@ class Verification(Task):
     name = "verification"
     title = "Table Fact Verification"
     headline_metric = "macro_f1"
-    shots = (2, 4, 6, 8, 10, 15)
-    per_shot = 81
 
     def parse_label(self, value: Any) -> Label:
         return parse_truth(value)

@@ -1,8 +1,10 @@
 """The paper's Table 2, for our data."""
 
-from fewtab.datasets.dataset import SPLITS, tables_of
+from fewtab.datasets.dataset import SPLITS
 from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
+from fewtab.fewtud.sampling import SUPPORT_SIZES
 from fewtab.problems import TASKS
+from fewtab.problems.example import tables_of
 from fewtab.reports.markdown import markdown_table
 
 
@@ -15,11 +17,11 @@ def counts(chosen: BenchmarkSet) -> dict[str, int]:
 def table_2(benchmark: Benchmark) -> str:
     rows = []
     for chosen in benchmark.sets.values():
-        task = TASKS[chosen.task]
-        supports = [len(task.cases(chosen.draw(n, 0))) for n in (task.shots[0], task.shots[-1])]
+        task, values = TASKS[chosen.task], SUPPORT_SIZES[chosen.task].shots
+        supports = [len(task.cases(chosen.draw(n, 0))) for n in (values[0], values[-1])]
         by_people = sum(example.origin == "people" for example in chosen.query) / len(chosen.query)
         sizes = [f"{count:,}" for count in counts(chosen).values()]
-        shots = f"{{{','.join(map(str, task.shots))}}}"
+        shots = f"{{{','.join(map(str, values))}}}"
         support = f"{supports[0]:,} to {supports[1]:,}"
         rows.append([chosen.name, task.title, chosen.source, *sizes, shots, support, f"{by_people:.0%}"])
     header = ["Set", "Task", "Source", "#Table", "Train", "Dev", "Test", "N-shot", "Support", "Test by people"]

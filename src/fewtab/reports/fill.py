@@ -9,12 +9,11 @@ from jinja2 import Environment, PackageLoader
 
 from fewtab.artifacts import atomic, write_json
 from fewtab.datasets.fill.store import read_split, set_languages
-from fewtab.mucef.filler import Filled, Filler
+from fewtab.mucef.filler import Filler
 from fewtab.mucef.fit import guesses, outcomes
 from fewtab.mucef.model import MuCeF
 from fewtab.nn.calibration import calibration_error
-from fewtab.problems.fill import FillExample
-from fewtab.problems.fill_metrics import is_copyable, is_exact, perfect_score, score
+from fewtab.problems.fill import Filled, FillExample, is_copyable, is_exact, perfect_score, score
 from fewtab.reports.markdown import markdown_table
 from fewtab.tables.text import alphanumeric
 from fewtab.tables.values import cell_type

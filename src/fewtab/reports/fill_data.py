@@ -5,7 +5,7 @@ from statistics import fmean, median
 from typing import Any
 
 from fewtab.datasets.fill.store import FillSet
-from fewtab.problems.fill_metrics import is_copyable, words_of
+from fewtab.problems.fill import is_copyable, words_of
 from fewtab.reports.markdown import markdown_table
 
 

@@ -4,9 +4,10 @@ import re
 import unicodedata
 import zlib
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
@@ -63,6 +64,8 @@ class Terms(NamedTuple):
 
 @lru_cache(maxsize=1 << 17)
 def terms(text: str) -> Terms:
+    import numpy as np  # here, so that `fewtab --help` can import this module without it
+
     folded = normalize_chars(text)
     found = list(TERM.finditer(folded))
     ids = np.array([zlib.crc32(unit[0].replace(",", "").encode()) for unit in found], dtype=np.int64)

@@ -23,6 +23,7 @@ from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.example import Learner
 from fewtab.fewtud.grid import Result, Run, collect, execute
+from fewtab.fewtud.sampling import SUPPORT_SIZES
 from fewtab.fewtud.settings import DRAWS
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.nn.loop import Log
@@ -86,7 +87,7 @@ class Experiment:
 
     def draws(self, name: str) -> list[tuple[int, int]]:
         """The comparison's (N, draw) for a set."""
-        shots = TASKS[Benchmark(self.benchmark)[name].task].shots
+        shots = SUPPORT_SIZES[Benchmark(self.benchmark)[name].task].shots
         if self.settings.full:
             return [(n, draw) for n in shots for draw in range(DRAWS)]
         return [*((shots[0], draw) for draw in range(self.settings.draws)), (shots[-1], 0)]
@@ -98,7 +99,7 @@ class Experiment:
         runner, (first, *others) = _Runner(self, system, name), self.settings.steps
 
         def tried(rate: float, steps: int) -> Trial:
-            result = runner.run(Trial(rate, steps), runner.task.shots[0], 0, "dev")
+            result = runner.run(Trial(rate, steps), SUPPORT_SIZES[runner.task.name].shots[0], 0, "dev")
             return Trial(rate, steps, result.scores[runner.task.headline_metric])
 
         trials = [tried(rate, first) for rate in self.settings.learning_rates]
@@ -122,7 +123,10 @@ class _Runner:
         self.inputs = [weights, content_hash(self.benchmark[name].folder), code_hash(__name__)]
 
     def _adaptation(self, choice: Trial, n: int) -> AdaptSettings:
-        settings, steps = self.study.settings, round(choice.steps * math.sqrt(n / self.task.shots[0]))
+        settings, steps = (
+            self.study.settings,
+            round(choice.steps * math.sqrt(n / SUPPORT_SIZES[self.task.name].shots[0])),
+        )
         return AdaptSettings(
             frozen_layers=max(settings.frozen_layers, self.system.settings.frozen_layers),
             min_steps=steps,

@@ -18,14 +18,12 @@ from fewtab.datasets.fill.store import read_language, read_split, set_languages
 from fewtab.errors import FewtabError
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.mucef.filler import Filler, Network
-from fewtab.mucef.fit import guesses
 from fewtab.mucef.model import MuCeF, architecture_named
 from fewtab.mucef.settings import ComparisonSettings, Contender, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.loop import Log
 from fewtab.nn.published import load_bert
-from fewtab.problems.fill import FillExample
-from fewtab.problems.fill_metrics import score
+from fewtab.problems.fill import FillExample, guesses, score
 from fewtab.reports.fill import Row
 
 

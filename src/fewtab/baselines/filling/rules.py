@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from fewtab.mucef.filler import Filled, headers_of
-from fewtab.problems.fill import FillExample
+from fewtab.mucef.filler import headers_of
+from fewtab.problems.fill import Filled, FillExample
 
 _BESIDE = re.compile(
     r"[\s:：]*(?:是|为|有|在|于|达到?|包括|is\b|was\b|of\b)?[\s:：]*((?:[^，。；！？,;!?\n]|,(?=\d))+)"

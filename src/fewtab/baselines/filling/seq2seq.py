@@ -12,12 +12,12 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtab.mucef.decoder import MCV, MSS, detokenize
-from fewtab.mucef.filler import Filled, Network, headers_of, parts_of
+from fewtab.mucef.filler import Network, headers_of, parts_of
 from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.packing import padded
 from fewtab.nn.vocabulary import Vocabulary
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import Filled, FillExample
 
 CELLS = 18  # in one sequence; more cells make further ones
 HEADER_TOKENS, TEXT_TOKENS, TITLE_TOKENS = 8, 192, 32

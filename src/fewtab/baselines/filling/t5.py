@@ -7,10 +7,10 @@ import torch
 from accelerate.utils import send_to_device
 from transformers import AutoModelForSeq2SeqLM
 
-from fewtab.mucef.filler import Filled, Network, headers_of, parts_of
+from fewtab.mucef.filler import Network, headers_of, parts_of
 from fewtab.nn.hardware import autocast, device
 from fewtab.nn.published import published, published_tokenizer
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import Filled, FillExample
 
 _CELLS = 24  # in one prompt
 _INPUT_TOKENS, _OUTPUT_TOKENS, _BATCH = 384, 192, 32

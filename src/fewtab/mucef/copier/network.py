@@ -18,11 +18,11 @@ from fewtab.mucef.copier.memory import Memory
 from fewtab.mucef.copier.rounds import rounds
 from fewtab.mucef.copier.scene import TOKEN_FEATURES, CopierInputs, stage
 from fewtab.mucef.copier.scorer import Scorer, Scores
-from fewtab.mucef.filler import Filled, StoredNetwork
+from fewtab.mucef.filler import StoredNetwork
 from fewtab.nn.bert import Bert, BertShape
 from fewtab.nn.hardware import autocast
 from fewtab.nn.vocabulary import Vocabulary
-from fewtab.problems.fill import FillExample
+from fewtab.problems.fill import Filled, FillExample
 
 _BATCH = 32  # rounds
 _SURE = 0.5  # a value this likely is shown to the later rounds
