@@ -1,10 +1,12 @@
+from random import Random
+
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
 
 from fewtab.baselines.filling.rules import copy_beside_header, copy_sentence
 from fewtab.errors import FewtabError
 from fewtab.nn.calibration import least_confidence
-from fewtab.problems.fill import Filled, FillExample, guesses, perfect_score, score
+from fewtab.problems.fill import Filled, FillExample, guesses, match_key, perfect_score, score
 from fewtab.reports.fill import errors_page, kind_of_error
 from fewtab.tables.table import Table
 
@@ -23,6 +25,39 @@ def test_a_shared_digit_is_no_match():
     scores = score([example("3号线")], [["3公斤"]])
     assert scores["exact_match"] == 0
     assert scores["rouge_1"] <= 50
+
+
+@pytest.mark.parametrize(
+    ("value", "guess"),
+    [
+        ("3.5", "35"),
+        ("-5", "5"),
+        ("−5℃", "5℃"),
+        ("1-2", "12"),
+        ("3/4", "3-4"),
+        (".5", "5"),
+        ("5%", "5"),
+        ("1、2", "12"),
+    ],
+)
+def test_another_number_is_no_exact_match_but_a_loose_one(value, guess):
+    scores = score([example(value)], [[guess]])
+    assert (scores["exact_match"], scores["loose_match"]) == (0, 100)
+
+
+@pytest.mark.parametrize(
+    ("value", "guess"),
+    [("5,830", "5830"), ("O'Neil", "oneil"), ("1999–2000", "1999 - 2000"), ("F-16", "F 16"), ("－３．５", "-3.5。")],
+)
+def test_exact_match_ignores_how_a_value_is_typed(value, guess):
+    assert score([example(value)], [[guess]])["exact_match"] == 100
+
+
+def test_numbers_match_exactly_only_if_they_are_equal():
+    rng = Random(0)
+    numbers = {rng.randint(-99_999, 99_999) / rng.choice([1, 10, 100]) for _ in range(5000)}
+    assert len({match_key(f"{number:g}") for number in numbers}) == len(numbers)
+    assert all(match_key(f"约 {number:,g} 元") == match_key(f"约{number:g}元") for number in numbers)
 
 
 def test_an_empty_prediction_scores_nothing_and_stays_in_the_denominator():

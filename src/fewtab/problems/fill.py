@@ -3,6 +3,8 @@
 A label is one text for each missing cell, and a prediction is one `Filled` for each.
 """
 
+import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -21,6 +23,15 @@ from fewtab.tables.text import alphanumeric
 type Source = Literal["text", "title", "section", "table", "reformatted", "recalled", "generated", "none"]
 
 ROUGES = {"rouge_1": "rouge1", "rouge_2": "rouge2", "rouge_3": "rouge3", "rouge_l": "rougeL"}
+_DASHES = str.maketrans("‐‑‒–—−", "------")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_SIGNIFICANT = re.compile(
+    r"""[^\W_]+                            # letters and digits
+      | (?<=\d) [\W_]+ (?=\d)              # what parts two numbers: 3.5, 1-2, 3/4, 1 2
+      | (?<![a-z\d]) [-.] (?=[$¥€£.]?\d)   # a minus sign or a leading decimal point, but not the hyphen of F-16
+      | [%‰]""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +141,21 @@ def guesses(predictions: Sequence[Sequence[Filled]]) -> list[list[str]]:
     return [[filled.value for filled in cells] for cells in predictions]
 
 
+def match_key(value: str) -> str:
+    """What exact match compares. It ignores case, width, spaces and punctuation, but not what changes a number.
+
+    So "5,830" equals "5830" and "O'Neil" equals "ONeil", while 3.5, 35, -35 and 35% all differ.
+    """
+    text = _THOUSANDS_COMMA.sub("", unicodedata.normalize("NFKC", value).lower().translate(_DASHES))
+    return "".join(re.sub(r"[\s,、]", "", part) or " " for part in _SIGNIFICANT.findall(text))
+
+
 def is_exact(value: str, guess: str) -> bool:
+    """Compares by `match_key`. An empty guess is wrong even for a value such as "-", whose key is empty."""
+    return match_key(value) == match_key(guess) and bool(guess.strip()) == bool(value.strip())
+
+
+def is_loose_match(value: str, guess: str) -> bool:
     """Compares letters and digits only, so it takes 3.5 for 35. It is reported for comparison with other work."""
     return alphanumeric(value) == alphanumeric(guess) and bool(guess.strip()) == bool(value.strip())
 
@@ -165,6 +190,7 @@ def score(examples: Sequence[FillExample], guesses: Sequence[Sequence[str]]) -> 
 
     scores = {
         "exact_match": exact_match(examples, guesses),
+        "loose_match": percent(is_loose_match(*pair) for pair in _cell_pairs(examples, guesses)),
     }
     wordnet = _wordnet() or SimpleNamespace(synsets=lambda word: [])
     rouges, meteors = [], []
