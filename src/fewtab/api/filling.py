@@ -1,6 +1,5 @@
 """The fill task's examples and records, and filling a user's own table."""
 
-from pathlib import Path
 from typing import Any
 
 from fewtab.outputs import Output
