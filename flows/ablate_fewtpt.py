@@ -7,7 +7,7 @@ from fewtab.fewtud.settings import DRAWS
 from fewtab.pipeline.params import Params
 from fewtab.reports.learners import write_ablation
 from flows.study import run_study
-from tasks.compare_learners import open_study, record_study
+from tasks.comparisons import open_study, record_study
 
 
 @flow

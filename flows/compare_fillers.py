@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.compare_fillers import record_comparison, train_and_score
+from tasks.comparisons import record_comparison, train_and_score
 
 
 @flow

@@ -6,7 +6,7 @@ from fewtab.baselines.comparison.systems import compared
 from fewtab.pipeline.params import Params
 from fewtab.reports.learners import write_comparison
 from flows.study import run_study
-from tasks.compare_learners import open_study, record_study
+from tasks.comparisons import open_study, record_study
 
 
 @flow

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.crawl import fetch_pages
+from tasks.corpus import fetch_pages
 
 
 @flow

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.datasets import gather_datasets
+from tasks.corpus import gather_datasets
 
 
 @flow

@@ -8,10 +8,10 @@ from prefect.runtime import flow_run
 
 from fewtab import paths
 from fewtab.artifacts import read_json
+from fewtab.pipeline.cluster import task_runner
 from fewtab.pipeline.deployment import reproduce
 from fewtab.pipeline.inputs import anchored
 from fewtab.pipeline.params import load_params
-from tasks.cluster import task_runner
 
 Overrides = dict[str, Any] | None
 

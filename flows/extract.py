@@ -5,7 +5,7 @@ from prefect import flow
 from fewtab import paths
 from fewtab.corpus.extraction import extract_sources
 from fewtab.pipeline.params import Params
-from tasks.extract import fan_out
+from tasks.corpus import fan_out
 
 
 @flow(log_prints=True)

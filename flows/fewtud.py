@@ -4,7 +4,8 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.fewtud import build_benchmark, check_benchmark
+from tasks.fewtud import build_benchmark
+from tasks.gates import check_benchmark
 
 
 @flow

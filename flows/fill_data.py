@@ -4,7 +4,8 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.fill_data import build_examples, check_examples
+from tasks.gates import check_examples
+from tasks.mucef import build_examples
 
 
 @flow

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.fit import fit_on_all_labels
+from tasks.fewtpt import fit_on_all_labels
 
 
 @flow

@@ -7,7 +7,7 @@ from prefect import flow
 from fewtab import paths
 from fewtab.fewtud.grid import unfinished
 from fewtab.pipeline.params import Params
-from tasks.grid import name_models, plan_runs, record_results, run_batch
+from tasks.fewtud import name_models, plan_runs, record_results, run_batch
 
 
 @flow(log_prints=True)

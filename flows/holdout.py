@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.holdout import fingerprint_held_out
+from tasks.corpus import fingerprint_held_out
 
 
 @flow

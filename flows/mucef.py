@@ -4,9 +4,9 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.mucef import train
+from tasks.mucef import train_filler
 
 
 @flow
 def mucef(params: Params) -> None:
-    train(paths.FILL, paths.MUCEF, paths.MUCEF_REPORT, params.mucef)
+    train_filler(paths.FILL, paths.MUCEF, paths.MUCEF_REPORT, params.mucef)

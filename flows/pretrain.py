@@ -4,9 +4,9 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.pretrain import train
+from tasks.fewtpt import pretrain_model
 
 
 @flow
 def pretrain(params: Params) -> None:
-    train(paths.TPC, paths.PRETRAINED, paths.PRETRAIN_REPORT, params.pretrain)
+    pretrain_model(paths.TPC, paths.PRETRAINED, paths.PRETRAIN_REPORT, params.pretrain)

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.register import register_fewtpt
+from tasks.fewtpt import register_fewtpt
 
 
 @flow

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.evaluate_mucef import evaluate_on_query, register_filler
+from tasks.mucef import evaluate_on_query, register_filler
 
 
 @flow

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.report import report_grid
+from tasks.fewtud import report_grid
 
 
 @flow

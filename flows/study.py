@@ -8,7 +8,7 @@ from fewtab.baselines.comparison.systems import System
 from fewtab.fewtud.grid import Result
 from fewtab.pipeline.params import Params
 from fewtab.reports.learners import Trials
-from tasks.compare_learners import entries, pretrain_entrant, run_each, score_entrant, tune_entrant
+from tasks.comparisons import entries, pretrain_entrant, run_each, score_entrant, tune_entrant
 
 
 def run_study(

@@ -4,7 +4,7 @@ from prefect import flow
 
 from fewtab import paths
 from fewtab.pipeline.params import Params
-from tasks.validate import check_corpus
+from tasks.gates import check_corpus
 
 
 @flow

@@ -1,26 +1,23 @@
-"""Building FewTUD, and the Great Expectations suites that it must pass."""
+"""Tasks that build the FewTUD benchmark, run its few-shot grid and report the results."""
 
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import great_expectations.expectations as gxe
-import mlflow
-import pandas as pd
 from prefect import task
+from prefect.artifacts import create_markdown_artifact
 
-from fewtab.artifacts import write_json
-from fewtab.fewtud.audit import class_rows, example_rows
+from fewtab import paths
+from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
-from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.pipeline.tracking.runs import flatten, stage_run
-from fewtab.reports.benchmark import counts, table_2
-from tasks.gate import gate
-
-MUST_BE_EMPTY = {
-    "label_fault": "Every label is in range",
-    "shared_with": "No table, or near-duplicate, is in two of training, dev and query",
-    "corpus_twin": "No query or dev table, or near-duplicate, is in the corpus",
-}
+from fewtab.fewtud.example import Learner
+from fewtab.fewtud.grid import Run, collect, execute, plan, read_results, write_results
+from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
+from fewtab.fewtud.user_learner import import_learner
+from fewtab.hashing import code_hash, content_hash, json_hash
+from fewtab.reports.grid import results_table, write_report
+from fewtab.settings import Settings
 
 
 @task
@@ -28,34 +25,65 @@ def build_benchmark(datasets: Path, corpus: Path, folder: Path, settings: Benchm
     write_benchmark(folder, build_sets(datasets, corpus, settings), settings.seed)
 
 
+@dataclass(frozen=True)
+class Model:
+    """How to build a Learner. It is small enough to send to a worker, and imports nothing until it is built."""
+
+    entry: str  # a value of `grid.models`
+    pretrained: Path
+    adapt: AdaptSettings
+    workspace: Path
+
+    def build(self) -> Learner:
+        if self.entry == "fewtpt":
+            from fewtab.fewtpt.inference import InferenceModel
+            from fewtab.fewtpt.learner import FewTPTLearner
+
+            return FewTPTLearner(InferenceModel.load(self.pretrained), self.adapt)
+        if self.entry == "lexical":
+            from fewtab.baselines.lexical import LexicalLearner
+
+            return LexicalLearner()
+        return import_learner(self.entry, self.workspace)()
+
+    def identity(self) -> str:
+        """A hash of what its scores depend on, so that new weights rerun FewTPT and leave the baselines be."""
+        if self.entry == "fewtpt":
+            return json_hash([code_hash("fewtab.fewtpt.learner"), content_hash(self.pretrained), asdict(self.adapt)])
+        if self.entry == "lexical":
+            return code_hash("fewtab.baselines.lexical")
+        import_learner(self.entry, self.workspace)  # a wrong name is refused before any run
+        return json_hash([self.entry, code_hash(self.entry.partition(":")[0])])
+
+
+def name_models(settings: GridSettings, pretrained: Path, adapt: AdaptSettings) -> dict[str, Model]:
+    return {name: Model(entry, pretrained, adapt, paths.home()) for name, entry in settings.models.items() if entry}
+
+
+@task
+def plan_runs(benchmark: Path, models: Mapping[str, Model], settings: GridSettings) -> list[Run]:
+    return plan(Benchmark(benchmark), {name: model.identity() for name, model in models.items()}, settings)
+
+
+@task(log_prints=True, task_run_name="{runs[0].model} on {runs[0].set} from N={runs[0].n}")
+def run_batch(model: Model, runs: list[Run], benchmark: Path, finished: Path) -> None:
+    for result in execute(runs, Benchmark(benchmark), model.build, finished):
+        print(result)
+
+
+@task
+def record_results(runs: list[Run], finished: Path, folder: Path, settings: Mapping[str, Settings]) -> None:
+    from fewtab.pipeline.tracking.grid import log_grid  # workers import this module, and have no use for MLflow
+
+    results = collect(runs, finished)
+    write_results(folder, results)
+    log_grid(results, settings)
+
+
 @task(log_prints=True)
-def check_benchmark(folder: Path, corpus: Path, report: Path, settings: BenchmarkSettings) -> None:
-    benchmark = Benchmark(folder)
-    with stage_run("fewtud", settings):
-        validate_benchmark(benchmark, corpus, report)
-        sizes = {name: counts(chosen) for name, chosen in benchmark.sets.items()}
-        write_json(report / "metrics.json", sizes)
-        (report / "table2.md").write_text(table := table_2(benchmark), encoding="utf-8")
-        mlflow.log_metrics(dict(flatten(sizes)))
-        mlflow.log_artifact(str(report / "table2.md"))
+def report_grid(grid: Path, folder: Path) -> None:
+    results = read_results(grid)
+    write_report(folder, results)
+    table = results_table(results)
+    create_markdown_artifact(table, key="few-shot-results", description="The few-shot grid")
     print(table)
-
-
-def validate_benchmark(benchmark: Benchmark, corpus: Path, report: Path) -> None:
-    ratios = [
-        gxe.ExpectColumnValuesToBeBetween(
-            column="examples", min_value=1, description="Every split has examples, once near-duplicates are dropped"
-        ),
-        gxe.ExpectColumnPairValuesAToBeGreaterThanB(
-            column_A="share", column_B="least", or_equal=True, description="No class is too rare (share, least)"
-        ),
-        gxe.ExpectColumnPairValuesAToBeGreaterThanB(
-            column_A="most", column_B="share", or_equal=True, description="No class is too common (most, share)"
-        ),
-    ]
-    sound = [
-        gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[""], description=reason)
-        for column, reason in MUST_BE_EMPTY.items()
-    ]
-    gate("classes", pd.DataFrame(class_rows(benchmark)), ratios, report)
-    gate("benchmark", pd.DataFrame(example_rows(benchmark, corpus)), sound, report)

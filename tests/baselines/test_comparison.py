@@ -19,7 +19,7 @@ from fewtab.problems import TASKS, tasks_of
 from fewtab.reports.learners import ablation_table
 from flows.ablate_fewtpt import ablate_fewtpt
 from flows.compare_learners import compare_learners
-from tasks.compare_learners import open_study
+from tasks.comparisons import open_study
 
 
 @pytest.fixture

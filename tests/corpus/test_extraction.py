@@ -16,11 +16,11 @@ from fewtab.corpus.drops import Drops
 from fewtab.corpus.extraction import extract_sources, read_extraction
 from fewtab.corpus.holdout import write_holdout
 from fewtab.corpus.settings import CorpusSettings, ExtractSettings
+from fewtab.pipeline.cluster import task_runner
 from fewtab.pipeline.params import ClusterSettings, Params
 from fewtab.synthesis.sample import write_site
 from fewtab.tables.headers import HeaderClassifier, default_classifier
 from flows.extract import extract
-from tasks.cluster import task_runner
 
 KILLED_RUN = """
 import itertools, os, signal

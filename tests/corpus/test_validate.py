@@ -8,7 +8,7 @@ from fewtab.corpus.record import Record
 from fewtab.corpus.settings import ValidateSettings
 from fewtab.errors import FewtabError
 from fewtab.tables.table import Table
-from tasks.validate import check_corpus
+from tasks.gates import check_corpus
 
 TABLE = Table.from_rows(["品名", "价格"], [["龙井", "300"]])
 GOOD = Record("good", TABLE, "set/1", ("text", "number"), ("龙井",), (0.5,), (0.5, 0), ("生活",))

@@ -23,7 +23,7 @@ from fewtab.problems.fill import FillExample
 from fewtab.reports.fill_data import thesis_tables
 from fewtab.synthesis.notes import describe_rows
 from fewtab.tables.table import Table
-from tasks.fill_data import validate_examples
+from tasks.gates import validate_examples
 
 TEAS = Table.from_rows(
     ["品名", "产地", "价格", "上市"], [["龙井", "杭州", "12", "2012-05-01"], ["毛峰", "黄山", "90", "春季"]]

@@ -7,7 +7,7 @@ from fewtab.hashing import source_hashes
 def test_the_wheel_puts_only_fewtab_in_site_packages(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"fewtab"}
-    for data in ("dvc.yaml", "prefect.yaml", "flows/pretrain.py", "tasks/gate.py", "presets/paper.yaml"):
+    for data in ("dvc.yaml", "prefect.yaml", "flows/pretrain.py", "tasks/gates.py", "presets/paper.yaml"):
         assert f"fewtab/pipeline/files/{data}" in names
     assert not [name for name in names if name.endswith(".pyc")]
 

@@ -16,6 +16,7 @@ from fewtab.datasets.set_files import read_set
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.grid import read_results
+from fewtab.pipeline.cluster import task_runner
 from fewtab.pipeline.params import parse_params
 from fewtab.problems.example import Example
 from fewtab.problems.examples_file import write_examples
@@ -24,8 +25,7 @@ from flows.datasets import datasets
 from flows.fewtud import fewtud
 from flows.grid import grid
 from flows.report import report
-from tasks.cluster import task_runner
-from tasks.fewtud import validate_benchmark
+from tasks.gates import validate_benchmark
 
 FIRST_CELL = """
 from fewtab.problems.example import Prediction

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from fewtab.errors import FewtabError
-from tasks.gate import gate
+from fewtab.pipeline.gate import gate
 
 SUITE = [gxe.ExpectColumnValuesToBeInSet(column="kind", value_set=["table"], description="It is a table")]
 

@@ -34,7 +34,7 @@ def stale_after(path, text):
 
 
 def test_a_change_of_code_makes_only_the_stages_that_import_it_stale():
-    assert stale_after("tasks/gate.py", "# changed\n") == {"validate", "fewtud", "fill_data"}
+    assert stale_after("tasks/gates.py", "# changed\n") == {"validate", "fewtud", "fill_data"}
 
 
 def test_the_corpus_does_not_depend_on_the_model():

@@ -26,11 +26,11 @@ def run_stage(name: str) -> None:
     with prefect_api() as wait_until_ready:
         # The flow's imports take about as long as a temporary server's start, so the two go side by side.
         flow = getattr(import_module(f"flows.{name}"), name)
-        runner = import_module("tasks.cluster").task_runner(params.cluster)
+        from fewtab.pipeline.cluster import task_runner
         from fewtab.pipeline.flow_runs import run_flow
 
         wait_until_ready()
-        run_flow(flow.with_options(task_runner=runner), params)
+        run_flow(flow.with_options(task_runner=task_runner(params.cluster)), params)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def audit_rows(sets: Sequence[FillSet]) -> Iterator[dict[str, Any]]:
                 }
 
 
-def counts(own: FillSet) -> dict[str, int]:
+def example_counts(own: FillSet) -> dict[str, int]:
     generated = sum(example.origin == "generated" for example in own.splits["train"])
     return {split: len(examples) for split, examples in own.splits.items()} | {"generated": generated}
 
@@ -41,7 +41,7 @@ def thesis_tables(sets: Sequence[FillSet]) -> str:
         values = [value for example in examples for value in example.values]
         words = [word for value in values for word in words_of(value, own.language)]
         copyable = fmean(is_copyable(value, example) for example in examples for value in example.values)
-        found = counts(own)
+        found = example_counts(own)
         facts = {
             "training examples": f"{found['train']:,}",
             "of those, generated": f"{found['generated']:,}",

@@ -15,17 +15,33 @@ from mlflow.exceptions import MlflowException
 import fewtab
 from fewtab import paths
 from fewtab.api import Model
-from fewtab.artifacts import read_json
+from fewtab.artifacts import read_json, write_json
 from fewtab.errors import FewtabError
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.pipeline.tracking import served_model
 from fewtab.pipeline.tracking.relocation import STORE
-from fewtab.pipeline.tracking.runs import connect
+from fewtab.pipeline.tracking.runs import connect, lineage, stage_run
 from fewtab.pipeline.tracking.serving import INPUT_EXAMPLES, SIGNATURE
 from fewtab.reports.cards import ABOUT, model_card
 
 CHAMPION = "champion"
 NOT_FOR_SERVING = ("dvc", "great-expectations", "prefect", "prefect-dask", "scrapy", "warcio")
+
+
+def register_version(
+    stage: str, model: Path, data: Path, score_dev: Callable[[Path, Path], dict[str, float]], report: Path
+) -> None:
+    scores = read_json(model / "manifest.json")["card"]["dev"]
+    dev_data = json_hash([content_hash(data), code_hash(score_dev.__module__)])[:8]
+    with stage_run(stage):
+        mlflow.log_metrics(scores)
+        version = register(model, {key: tag for key, tag in lineage().items() if "hash" in key})
+        champion = challenge(
+            version, scores["dev_score"], dev_data, lambda folder: score_dev(folder, data)["dev_score"]
+        )
+    facts = {"name": version.name, "version": int(version.version), "champion": int(champion.version)}
+    write_json(report / "version.json", facts)
+    print(f"{version.name} is version {version.version}, and {champion.version} is the champion")
 
 
 def register(model: Path, tags: dict[str, str]) -> ModelVersion:

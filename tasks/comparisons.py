@@ -1,7 +1,8 @@
-"""The comparison's and the ablation's steps: an MLflow run for each pre-training, and one for each report."""
+"""Tasks of the papers' comparisons and the ablation. Each training and each report is an MLflow run."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import mlflow
@@ -11,14 +12,18 @@ from prefect.artifacts import create_markdown_artifact
 from fewtab import paths
 from fewtab.baselines.comparison.experiment import Experiment, Trial
 from fewtab.baselines.comparison.systems import System
+from fewtab.baselines.filling.comparison import run_contender, run_mucef
 from fewtab.corpus import store
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.grid import Result
 from fewtab.hashing import content_hash
+from fewtab.mucef.settings import ComparisonSettings, Contender, MucefSettings
 from fewtab.pipeline.params import Params
 from fewtab.pipeline.tracking.curves import Curves
 from fewtab.pipeline.tracking.grid import log_scores
 from fewtab.pipeline.tracking.runs import stage_run
+from fewtab.reports.fill import Row
+from fewtab.reports.fillers import write_report
 from fewtab.reports.learners import Trials
 
 type Writer = Callable[[Path, Experiment, Sequence[System], Trials, Sequence[Result]], None]
@@ -47,7 +52,7 @@ def run_each(step: Task[..., Any], jobs: Sequence[tuple[Any, ...]], params: Para
     return [step(*job) for job in jobs]
 
 
-@task(task_run_name="pre-train {entrant.name}")
+@task(task_run_name="pre-train {system.name}")
 def pretrain_entrant(study: Experiment, system: System) -> None:
     if system.is_pretrained and not study.outcome(system):
         with stage_run(f"pretrain-{system.name}", system.settings):
@@ -55,7 +60,7 @@ def pretrain_entrant(study: Experiment, system: System) -> None:
             curves.report(study.pretrain(system, curves), study.folder(system) / "report")
 
 
-@task(log_prints=True, task_run_name="tune {entrant.name} on {name}")
+@task(log_prints=True, task_run_name="tune {system.name} on {name}")
 def tune_entrant(study: Experiment, system: System, name: str) -> list[Trial]:
     trials = study.tune(system, name)
     for rate, steps, score in trials:
@@ -64,7 +69,7 @@ def tune_entrant(study: Experiment, system: System, name: str) -> list[Trial]:
     return trials
 
 
-@task(log_prints=True, task_run_name="{entrant.name} on {name}")
+@task(log_prints=True, task_run_name="{system.name} on {name}")
 def score_entrant(
     study: Experiment, system: System, name: str, draws: list[tuple[int, int]], split: Literal["query", "dev"]
 ) -> list[Result]:
@@ -87,3 +92,23 @@ def record_study(
         log_scores(results)
     create_markdown_artifact(table, key=name.replace("_", "-"))
     print(table)
+
+
+@task(task_run_name="{name}")
+def train_and_score(name: Contender, data: Path, mucef: MucefSettings, settings: ComparisonSettings) -> list[Row]:
+    with stage_run(f"filler-{name}", settings), TemporaryDirectory() as scratch:
+        curves = Curves(Path(scratch, "curves.jsonl"), get_run_logger().info)
+        rows = run_contender(name, data, mucef, settings, paths.STATE / "fillers", curves)
+        for row in rows:
+            mlflow.log_metrics(
+                {f"{row['set']}.{key}": value for key, value in row.items() if not isinstance(value, str)}
+            )
+    return rows
+
+
+@task(log_prints=True)
+def record_comparison(rows: list[Row], data: Path, model: Path, report: Path, settings: ComparisonSettings) -> None:
+    write_report(report, [*rows, *run_mucef(data, model, settings)], settings.split)
+    with stage_run("compare_fillers", settings):
+        mlflow.log_artifacts(str(report))
+    print((report / "results.md").read_text(encoding="utf-8"))
