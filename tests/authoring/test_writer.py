@@ -63,7 +63,7 @@ def test_an_encoder_is_no_writer(tmp_path, tiny_backbone, reading_file):
 
 def test_a_folder_of_other_files_is_not_replaced(tmp_path, tiny_t5, reading_file):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(FewtabError, match="already holds something else"):
+    with pytest.raises(FewtabError, match="name a new folder"):
         train_writer([reading_file], tmp_path, WriterSettings(tiny_t5))
     assert (tmp_path / "notes.txt").read_text() == "mine"
 

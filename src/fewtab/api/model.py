@@ -14,7 +14,7 @@ from fewtab.api.embeddings import Embeddings, embed
 from fewtab.api.filling import filled_frame, write_record
 from fewtab.api.finetuning import finetune
 from fewtab.api.folders import find_models
-from fewtab.api.index import FolderIndex
+from fewtab.api.index import best_tables
 from fewtab.api.tasks import Filling, Record, TaskModel, Understanding, known_task
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
@@ -56,7 +56,6 @@ class Model:
         self.folder, self.lock = Path(folder), RLock()
         self.on_finetune: Callable[[Record, Path], None] | None = None
         self.models = {kind: place.resolve() for kind, place in find_models(self.folder).items()}
-        self._indexes: dict[Path, FolderIndex] = {}
         self._files: dict[tuple[Any, ...], Table] = {}
 
     @property
@@ -227,9 +226,7 @@ class Model:
         """BM25's best, reranked: each with its score, and its share of the candidates' probability."""
         if not isinstance(text, str) or not text.strip() or top < 1:
             raise FewtabError("a search needs a text, and at least one result to give")
-        if (key := folder.resolve() / folder) not in self._indexes:
-            self._indexes[key] = FolderIndex(folder)
-        tables, retrieval = self._indexes[key].best(text, max(top, CANDIDATES))
+        tables, retrieval = best_tables(folder, text, max(top, CANDIDATES))
         if not tables:
             return []
         examples = [Example(table, text) for table in tables]
