@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -86,3 +87,11 @@ def test_odd_tables_give_an_example_or_none(generate):
             assert example.text
             made += 1
     assert made
+
+
+def test_a_ranking_compares_amounts_in_one_unit():
+    table = Table.from_rows(["品名", "重量"], [["绿茶", "500克"], ["红茶", "2千克"]])
+    examples = filter(None, (state_about(table, Random(seed)) for seed in range(1500)))
+    rankings = [e for e in examples if re.search("重量最[高大多]", e.text) and ("绿茶" in e.text) != ("红茶" in e.text)]
+    assert rankings
+    assert all(example.label == ("红茶" in example.text) for example in rankings)

@@ -8,6 +8,7 @@ from fewtab.problems.example import Example
 from fewtab.synthesis.zh.lexicon import PADDING_WORDS
 from fewtab.synthesis.zh.phrasing import column_name, pick, plain
 from fewtab.synthesis.zh.questions import identify, name_entity, name_row
+from fewtab.tables.quantities import parse_quantity
 from fewtab.tables.table import Table
 from fewtab.tables.text import alphanumeric, list_items
 from fewtab.tables.values import cell_type, find_values
@@ -103,8 +104,12 @@ def _count(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim
 
 
 def _ranking(table: Table, row: int, column: int, name: str, rng: Random) -> Claim | None:
-    numbers = [find_values(cells[column]) if cell_type(cells[column]) == "number" else [] for cells in table.rows]
-    amounts = {at: found[0].value for at, found in enumerate(numbers) if found and isinstance(found[0].value, float)}
+    stated, quantities = parse_quantity(table.rows[row][column]), [parse_quantity(r[column]) for r in table.rows]
+    unit = next((quantity.unit for quantity in (stated, *quantities) if quantity and quantity.unit), "")
+    converted = {i: quantity.to(unit) for i, quantity in enumerate(quantities) if quantity}
+    amounts = {i: amount for i, amount in converted.items() if amount is not None}
+    if len(amounts) < len(converted):  # dollars beside yuan have no order
+        return None
     if row not in amounts or len(set(amounts.values())) < 2:
         return None
     word, extreme = rng.choice([(pick(rng, "最高|最大|最多"), max), (pick(rng, "最低|最小|最少"), min)])
