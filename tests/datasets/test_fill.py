@@ -10,10 +10,11 @@ import pytest
 
 from fewtab.corpus.record import Record
 from fewtab.datasets.copies import sha256
+from fewtab.datasets.download import download_linearised, download_totto
 from fewtab.datasets.fill.blanking import examples_of, mentioned
 from fewtab.datasets.fill.building import keep_pages_apart
 from fewtab.datasets.fill.store import FillSet, read_fill_sets, write_fill_sets
-from fewtab.datasets.fill_sources import download_linearised, download_totto, load_fill_source
+from fewtab.datasets.loading import load_fill_source
 from fewtab.datasets.readers import totto
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.upstream import Upstream

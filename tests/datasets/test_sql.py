@@ -13,6 +13,10 @@ HEADERS = {"茶叶": ("茶叶id", "品名", "产地", "单价(元)", "GDP"), "�
         ("select 品名 from 茶叶 where 产地 = '品名' order by gdp desc limit 1", ("品名", "产地", "GDP")),
         ("SELECT AVG(\"单价(元)\") FROM \"茶叶\" WHERE \"产地\" IN ('安吉', 'it''s from 门店');", ("产地", "单价(元)")),
         ("select 品名 from 茶叶 group by 产地 having sum(GDP) > 2", ("品名",)),
+        (
+            "select 品名 from 茶叶 where GDP > 30% and 产地 != 3号 and 茶叶id > 08:30:00",
+            ("茶叶id", "品名", "产地", "GDP"),
+        ),
         ("select count(*) from 茶叶 group by 产地", ("产地",)),
         ("select T1.品名 from 茶叶 AS T1 where T1.GDP > ( select avg ( GDP ) from 茶叶 )", ("品名", "GDP")),
         ('SELECT "品名" FROM (SELECT * FROM "茶叶" ORDER BY "GDP") AS top ORDER BY "产地"', ("品名", "产地", "GDP")),

@@ -1,12 +1,15 @@
-"""Reading a local copy of a dataset: upstream's layout or a flattened one, compressed or not."""
+"""Reads a local copy of a dataset: upstream's layout or a flattened one, compressed or not."""
 
 import gzip
 import hashlib
 import io
 import json
+import lzma
 import tarfile
 import zipfile
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,19 +19,21 @@ from fewtab.errors import FewtabError
 
 _FILE_ENDINGS = ("", ".gz")
 _FOLDER_ENDINGS = ("", ".tar.xz", ".tar.gz")
+_DAMAGED_FILE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+_WRONG_CONTENT = (AttributeError, LookupError, StopIteration, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
 class LocalDataset:
-    """Files are asked for by their upstream path; leading folders of it may be missing from the copy."""
+    """A dataset's folder. Files are named by their upstream path, whose leading folders the copy may lack."""
 
     root: Path
 
     def find(self, path: str) -> Path | None:
         parts = PurePosixPath(path).parts
         endings = _FOLDER_ENDINGS if path.endswith("/") else _FILE_ENDINGS
-        places = (self.root / ("/".join(parts[start:]) + end) for start in range(len(parts)) for end in endings)
-        return next((place for place in places if place.exists()), None)
+        candidates = (self.root / ("/".join(parts[start:]) + end) for start in range(len(parts)) for end in endings)
+        return next((candidate for candidate in candidates if candidate.exists()), None)
 
     def locate(self, path: str) -> Path:
         if found := self.find(path):
@@ -46,7 +51,7 @@ class LocalDataset:
         return [json.loads(line) for line in self.read(path).splitlines() if line.strip()]
 
     def zipped_json(self, path: str, member: str) -> Any:
-        """A member of a zip file, which the user may have unpacked where it lay."""
+        """A JSON member of a zip file, or the unpacked file if the zip file is absent."""
         if self.find(path) is None:
             return self.json(str(PurePosixPath(path).parent / member))
         with zipfile.ZipFile(io.BytesIO(self.read(path))) as archive:
@@ -63,6 +68,15 @@ class LocalDataset:
         if self.find(path) is None:
             return False
         return pinned == (folder_hash(self.folder(path)) if path.endswith("/") else sha256(self.read(path)))
+
+
+@contextmanager
+def reading(name: str, copy: LocalDataset) -> Iterator[None]:
+    """Turns an error from a damaged or malformed file into a FewtabError that names the dataset."""
+    try:
+        yield
+    except _DAMAGED_FILE + _WRONG_CONTENT as error:
+        raise FewtabError(f"{copy.root}: not readable as {name} ({type(error).__name__}: {error})") from error
 
 
 def find_copy(folder: Path, upstream: Upstream) -> LocalDataset:

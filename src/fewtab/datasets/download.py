@@ -2,24 +2,22 @@
 
 import tarfile
 import tempfile
-from pathlib import Path
+import zipfile
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
 from tqdm import tqdm
 
-from fewtab import paths
 from fewtab.artifacts import atomic
-from fewtab.datasets.copies import LocalDataset, archived_folder, folder_hash, sha256
-from fewtab.datasets.upstream import Upstream
+from fewtab.datasets.copies import LocalDataset, archived_folder, folder_hash, reading, sha256
+from fewtab.datasets.readers import totto
+from fewtab.datasets.upstream import TOTTO_ARCHIVE, TOTTO_URL, Upstream
 from fewtab.errors import FewtabError
 
 LARGEST_DOWNLOAD = 2 << 30  # bytes
 _RETRIES = Retry(total=3, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504))
-
-
-def default_cache() -> Path:
-    return paths.cache() / "datasets"
 
 
 def download(upstream: Upstream, cache: Path, host: str) -> LocalDataset:
@@ -40,6 +38,36 @@ def download(upstream: Upstream, cache: Path, host: str) -> LocalDataset:
                 found = sha256(partial.read_bytes())
             if found != pinned:
                 raise FewtabError(f"{url}: the SHA-256 of {path} is {found}, not the pinned {pinned}")
+    return copy
+
+
+def download_totto(cache: Path, url: str = TOTTO_URL) -> LocalDataset:
+    """Its authors publish no hash, so the archive's own checksums are all that is tested."""
+    copy = LocalDataset(cache / "totto")
+    if not copy.find("totto_data.zip"):
+        with atomic(copy.root / "totto_data.zip") as partial:
+            fetch(url, partial)
+            with reading("totto", copy), zipfile.ZipFile(partial) as archive:
+                if damaged := archive.testzip():
+                    raise FewtabError(f"{url}: {damaged} is damaged")
+    return copy
+
+
+def download_linearised(upstream: Upstream, cache: Path, host: str) -> LocalDataset:
+    """The pins are of the lines that are used, which come from one archive."""
+    copy = LocalDataset(cache / upstream.name)
+    if wanted := {name: pinned for name, pinned in upstream.hashes.items() if not copy.matches(name, pinned)}:
+        url = f"{host.rstrip('/')}/{upstream.repository}/raw/{upstream.commit}/{TOTTO_ARCHIVE}"
+        with atomic(copy.root / TOTTO_ARCHIVE) as partial:
+            fetch(url, partial)
+            with reading(upstream.name, copy), zipfile.ZipFile(partial) as archive:
+                for name, pinned in wanted.items():
+                    members = (member for member in archive.namelist() if PurePosixPath(member).name == name)
+                    heads = (b"".join(islice(archive.open(member), totto.LINEARISED_LINES)) for member in members)
+                    if (content := next((head for head in heads if sha256(head) == pinned), None)) is None:
+                        raise FewtabError(f"{url}: it has no {name} with the pinned SHA-256 {pinned}")
+                    with atomic(copy.root / name) as file:
+                        file.write_bytes(content)
     return copy
 
 

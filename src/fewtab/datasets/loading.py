@@ -1,21 +1,28 @@
-"""From the settings to the datasets they name, whether downloaded, local or generated."""
+"""Loads the datasets that the settings name, from a download, a local copy or the generated sample."""
 
 import logging
-import lzma
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from fewtab.datasets.copies import LocalDataset, find_copy
+from fewtab import paths
+from fewtab.datasets.copies import LocalDataset, find_copy, reading
 from fewtab.datasets.dataset import Dataset
-from fewtab.datasets.download import default_cache, download
-from fewtab.datasets.readers import chase, crosswoz, dusql, imtqa, kdconv, retqa, sample, tableqa, xinfotabs
+from fewtab.datasets.download import download, download_linearised, download_totto
+from fewtab.datasets.readers import (
+    chase,
+    crosswoz,
+    dusql,
+    fetaqa,
+    imtqa,
+    kdconv,
+    retqa,
+    sample,
+    tableqa,
+    totto,
+    xinfotabs,
+)
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.upstream import UPSTREAMS
-from fewtab.errors import FewtabError
 
 logger = logging.getLogger(__name__)
 
@@ -29,39 +36,40 @@ READERS: dict[str, Callable[[LocalDataset, DatasetSettings], Dataset]] = {
     "tableqa": tableqa.read,
     "dusql": dusql.read,
 }
-_DAMAGED = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
-_MISSHAPEN = (AttributeError, LookupError, StopIteration, TypeError, ValueError)
+FILL_READERS = {"totto": totto.read_original, "totto_linearised": totto.read_linearised, "fetaqa": fetaqa.read}
 
 
 def load_datasets(settings: DatasetSettings) -> list[Dataset]:
-    # Every copy is found before any is read, so that a missing one is reported at once.
-    copies: dict[str, LocalDataset] = {name: _open_copy(name, settings) for name in settings.names if name != "sample"}
-    copies |= {
-        name: LocalDataset(Path(at)) for name, at in (("tableqa", settings.tableqa), ("dusql", settings.dusql)) if at
-    }
-    generated = [sample.generate(settings)] if "sample" in settings.names else []
-    return generated + [_read(name, copy, settings) for name, copy in copies.items()]
+    """The datasets of the FewTUD tasks. All are located before any is read, so a missing one is reported at once."""
+    copies: dict[str, LocalDataset] = {name: _locate(name, settings) for name in settings.names if name != "sample"}
+    restricted = {"tableqa": settings.tableqa, "dusql": settings.dusql}
+    copies |= {name: LocalDataset(Path(folder)) for name, folder in restricted.items() if folder}
+    datasets = [sample.generate(settings)] if "sample" in settings.names else []
+    for name, copy in copies.items():
+        with reading(name, copy):
+            datasets.append(READERS[name](copy, settings))
+            if settings.folder and name in UPSTREAMS:
+                _warn_if_changed(name, copy)
+    return datasets
 
 
-def _open_copy(name: str, settings: DatasetSettings) -> LocalDataset:
+def load_fill_source(name: str, settings: DatasetSettings) -> totto.TrainAndQuery:
+    """The examples of one English dataset of the fill task."""
+    copy = _locate(name, settings)
+    with reading(name, copy):
+        return FILL_READERS[name](copy)
+
+
+def _locate(name: str, settings: DatasetSettings) -> LocalDataset:
     if settings.folder:
         return find_copy(Path(settings.folder), UPSTREAMS[name])
-    return download(UPSTREAMS[name], default_cache(), settings.upstream)
+    cache = paths.cache() / "datasets"
+    if name == "totto":
+        return download_totto(cache)
+    return (download_linearised if name == "totto_linearised" else download)(UPSTREAMS[name], cache, settings.upstream)
 
 
-@contextmanager
-def reading(name: str, copy: LocalDataset) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGED + _MISSHAPEN as error:
-        raise FewtabError(f"{copy.root}: not readable as {name} ({type(error).__name__}: {error})") from error
-
-
-def _read(name: str, copy: LocalDataset, settings: DatasetSettings) -> Dataset:
-    with reading(name, copy):
-        dataset = READERS[name](copy, settings)
-        if settings.folder and name in UPSTREAMS:
-            for path, pinned in UPSTREAMS[name].hashes.items():
-                if copy.find(path) and not copy.matches(path, pinned):
-                    logger.warning("%s is not the pinned version, so scores on it are not comparable", copy.find(path))
-    return dataset
+def _warn_if_changed(name: str, copy: LocalDataset) -> None:
+    for path, pinned in UPSTREAMS[name].hashes.items():
+        if copy.find(path) and not copy.matches(path, pinned):
+            logger.warning("%s is not the pinned version, so scores on it are not comparable", copy.find(path))

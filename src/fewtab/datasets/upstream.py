@@ -1,4 +1,4 @@
-"""Where each open dataset comes from: its repository, a pinned commit and the SHA-256 of each file we read."""
+"""Where each open dataset comes from: its repository, a pinned commit and the SHA-256 of each file that is read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -103,6 +103,7 @@ UPSTREAMS = {
                 "data/fetaQA-v1_test.jsonl": "3d4b9b1fd91bd5aef656b7bb8aa2a27ddb3a87c0c05afcc13018ae375ee0a6e4",
             },
         ),
+        Upstream("totto", "google-research-datasets/ToTTo", "", {}),  # from TOTTO_URL; its authors publish no hash
         Upstream(
             "totto_linearised",
             "hanxuhu/controllT2Trobust",

@@ -1,4 +1,4 @@
-"""Fill examples from corpus tables: cells that the aligned text mentions are blanked, and some that it does not."""
+"""Makes fill examples from corpus tables: blanks cells that the aligned text mentions, and some that it does not."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,14 +11,14 @@ from fewtab.tables.table import Position, Table
 from fewtab.tables.text import alphanumeric
 from fewtab.tables.values import cell_type, find_values, parse_date
 
-_TEXT_CHARACTERS = 150
-_OTHER_ROWS = 8
-_MOST_MENTIONED = 6
+_MAX_TEXT_CHARACTERS = 150
+_CONTEXT_ROWS = 8
+_MAX_BLANKED = 6
 _UNMENTIONED_SHARE = 0.5  # of examples also lose a cell that the text does not give
 
 
 def mentioned(table: Table, text: str, rows: Sequence[int]) -> list[Position]:
-    """The positions, within these of `table.rows`, whose value the text states."""
+    """The positions of the cells in `rows` whose value `text` states."""
     letters, dates = alphanumeric(text), {found.value for found in find_values(text) if found.kind == "date"}
     numbers = {text[found.start : found.end] for found in find_values(text)}
 
@@ -32,44 +32,44 @@ def mentioned(table: Table, text: str, rows: Sequence[int]) -> list[Position]:
 
 
 def _passage(table: Table, text: str, rows: Sequence[int]) -> str:
-    """The sentences that mention the most cells, in their own order."""
+    """Up to 4 sentences of `text` that mention the most cells, in their original order."""
     parts = sentences([text])
     kept: list[int] = []
-    room = _TEXT_CHARACTERS
-    for at in sorted(range(len(parts)), key=lambda at: -len(mentioned(table, parts[at], rows)))[:4]:
-        if len(parts[at]) <= room or not kept:
-            kept.append(at)
-            room -= len(parts[at])
-    return "".join(parts[at] + "。" * parts[at][-1].isalnum() for at in sorted(kept))
+    room = _MAX_TEXT_CHARACTERS
+    for i in sorted(range(len(parts)), key=lambda i: -len(mentioned(table, parts[i], rows)))[:4]:
+        if len(parts[i]) <= room or not kept:
+            kept.append(i)
+            room -= len(parts[i])
+    return "".join(parts[i] + "。" * parts[i][-1].isalnum() for i in sorted(kept))
 
 
 def _blank(table: Table, text: str, rows: Sequence[int], rng: Random) -> FillExample | None:
     text = _passage(table, text, rows)
     stated = mentioned(table, text, rows)
-    # The first column says which row is meant, so it stays. A value in many rows says little of any one.
-    copies = [table.rows[row][column] for row, column in stated]
-    named = {row for row, column in stated if column == 0} if len(rows) > 1 else set(rows)
+    # The first column identifies the row, so it is never blanked. A repeated value is, only in a row that is named.
+    values = [table.rows[row][column] for row, column in stated]
+    named_rows = {row for row, column in stated if column == 0} if len(rows) > 1 else set(rows)
     given = [
         cell
-        for cell, value in zip(stated, copies, strict=True)
-        if cell[1] and (cell[0] in named or copies.count(value) == 1)
+        for cell, value in zip(stated, values, strict=True)
+        if cell[1] and (cell[0] in named_rows or values.count(value) == 1)
     ]
     if not given:
         return None
-    hidden = rng.sample(given, min(len(given), _MOST_MENTIONED))
+    hidden = rng.sample(given, min(len(given), _MAX_BLANKED))
     others = [(hidden[0][0], column) for column in range(1, table.width)]
     others = [cell for cell in others if cell not in stated and cell_type(table.rows[cell[0]][cell[1]]) != "empty"]
     if others and rng.random() < _UNMENTIONED_SHARE:
         hidden.append(rng.choice(others))
-    kept = {row for row, _ in hidden} | set(rng.sample(range(len(table.rows)), min(len(table.rows), _OTHER_ROWS)))
+    kept = {row for row, _ in hidden} | set(rng.sample(range(len(table.rows)), min(len(table.rows), _CONTEXT_ROWS)))
     grid_rows = [*range(table.header_rows), *(table.header_rows + row for row in sorted(kept))]
-    places = [(grid_rows.index(table.header_rows + row), column) for row, column in hidden]
-    example = FillExample.blanking(table.selected(grid_rows), places, text)
+    positions = [(grid_rows.index(table.header_rows + row), column) for row, column in hidden]
+    example = FillExample.blanking(table.selected(grid_rows), positions, text)
     return example if example.missing else None
 
 
 def examples_of(record: Record, rng: Random) -> Iterator[FillExample]:
-    """One for each entity of merged infoboxes, and else one for the table."""
+    """Yields an example for each entity of a merged infobox table, or one for any other table."""
     table = record.table
     if any(record.row_texts):
         for row, text in enumerate(record.row_texts):

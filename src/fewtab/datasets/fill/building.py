@@ -13,7 +13,7 @@ from fewtab.corpus.store import read_corpus, read_set_aside
 from fewtab.datasets.dataset import SPLITS, Split
 from fewtab.datasets.fill.blanking import examples_of
 from fewtab.datasets.fill.store import FillSet
-from fewtab.datasets.fill_sources import load_fill_source
+from fewtab.datasets.loading import load_fill_source
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.mucef.settings import FillDataSettings
 from fewtab.problems.fill import FillExample

@@ -6,8 +6,8 @@ from typing import Any
 from fewtab.datasets.carving import by_title, carve_dev
 from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet
-from fewtab.datasets.readers.databases import one_table_examples
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.datasets.sql import one_table_examples
 from fewtab.tables.table import Table
 
 ARCHIVE = "data/Chase.zip"

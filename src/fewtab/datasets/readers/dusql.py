@@ -3,8 +3,8 @@
 from fewtab.datasets.carving import by_title, carve_dev
 from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet
-from fewtab.datasets.readers.databases import one_table_examples, text_rows
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.datasets.sql import one_table_examples, text_rows
 from fewtab.tables.table import Table
 
 
@@ -18,7 +18,7 @@ def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     }
     train, query = (
         one_table_examples(
-            ((asked["db_id"], asked["question"], asked["query"]) for asked in copy.json(file)), databases
+            ((question["db_id"], question["question"], question["query"]) for question in copy.json(file)), databases
         )
         for file in ("train.json", "dev.json")
     )

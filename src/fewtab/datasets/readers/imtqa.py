@@ -24,9 +24,9 @@ def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
         records = {record["table_id"]: record for record in copy.json(f"data/{part}_tables.json")}
         regions = {key: _regions(record) for key, record in records.items()}
         tables = {key: _table(record, regions[key]) for key, record in records.items()}
-        for asked in copy.json(f"data/{part}_questions.json"):
-            key, text, cells = asked["table_id"], asked["chinese_question"].strip(), asked["answer_cell_list"]
-            questions[split].append(Example(tables[key], text, True, asked["question_id"]))
+        for question in copy.json(f"data/{part}_questions.json"):
+            key, text, cells = question["table_id"], question["chinese_question"].strip(), question["answer_cell_list"]
+            questions[split].append(Example(tables[key], text, True, question["question_id"]))
             if len(cells) == 1:
                 answers[split].append(Example(tables[key], text, regions[key][cells[0]][:2]))
         if split == "train":

@@ -36,7 +36,7 @@ def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
 
 
 def _split(name: str) -> Split:
-    """By entity, since entities recur across upstream's splits and domains."""
+    """The split of an entity, by a hash of its name, since entities recur across upstream's splits and domains."""
     tenth = zlib.crc32(plain_name(name).encode()) % 10
     return "query" if tenth < 2 else "dev" if tenth == 2 else "train"
 

@@ -36,9 +36,9 @@ def _table(name: str, flat: str) -> Table:
 
 def _examples(copy: LocalDataset, part: str, tables: Mapping[str, Table]) -> list[Example]:
     examples = []
-    for asked in copy.zipped_json("datasets/datasets.zip", f"datasets/{part}.json"):
-        gold = asked["table_caption_label"]
+    for question in copy.zipped_json("datasets/datasets.zip", f"datasets/{part}.json"):
+        gold = question["table_caption_label"]
         name, *others = [gold] if isinstance(gold, str) else gold
-        if not others and name in tables and (found := one_table_label(asked["SQL"], {name: tables[name].header})):
-            examples.append(Example(tables[name], asked["query"], found[1], origin="generated"))
+        if not others and name in tables and (found := one_table_label(question["SQL"], {name: tables[name].header})):
+            examples.append(Example(tables[name], question["query"], found[1], origin="generated"))
     return examples

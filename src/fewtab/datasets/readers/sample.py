@@ -1,4 +1,4 @@
-"""The demo's generated labels, standing in for the five headline sets."""
+"""The demo's generated sets, which stand in for the five headline sets."""
 
 from collections.abc import Callable, Iterable
 

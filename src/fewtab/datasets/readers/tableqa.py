@@ -3,8 +3,8 @@
 from fewtab.datasets.carving import carve_dev
 from fewtab.datasets.copies import LocalDataset
 from fewtab.datasets.dataset import Dataset, LabelledSet
-from fewtab.datasets.readers.databases import text_rows
 from fewtab.datasets.settings import DatasetSettings
+from fewtab.datasets.sql import text_rows
 from fewtab.problems.example import Example
 from fewtab.tables.table import Table
 
@@ -21,8 +21,8 @@ def _examples(copy: LocalDataset, part: str) -> list[Example]:
         for table in copy.json_lines(f"{part}/{part}.tables.json")
     }
     examples = []
-    for asked in copy.json_lines(f"{part}/{part}.json"):
-        table = tables[asked["table_id"]]
-        columns = sorted({*asked["sql"]["sel"], *(condition[0] for condition in asked["sql"]["conds"])})
-        examples.append(Example(table, asked["question"], tuple(dict.fromkeys(table.header[at] for at in columns))))
+    for question in copy.json_lines(f"{part}/{part}.json"):
+        table = tables[question["table_id"]]
+        columns = sorted({*question["sql"]["sel"], *(condition[0] for condition in question["sql"]["conds"])})
+        examples.append(Example(table, question["question"], tuple(dict.fromkeys(table.header[i] for i in columns))))
     return examples

@@ -16,14 +16,14 @@ from fewtab.problems.fill import FillExample
 from fewtab.tables.html import read_grids
 from fewtab.tables.table import Table
 
-type Shares = tuple[list[FillExample], list[FillExample]]  # for training, and the query set
+type TrainAndQuery = tuple[list[FillExample], list[FillExample]]
 LINEARISED_FILES = ("test_table.txt", "test_reference.txt")
 LINEARISED_LINES = 7000
 _SLOT = re.compile(r"__(.*?)__ :(.*)")
 
 
-def read_original(copy: LocalDataset) -> Shares:
-    """From totto_data.zip or its files. The test set's highlights have no sentences, so dev is the query set."""
+def read_original(copy: LocalDataset) -> TrainAndQuery:
+    """Reads totto_data.zip or its files. The test set's highlights have no sentences, so dev is the query set."""
     train, dev = (list(filter(None, map(parse_original, _records(copy.root, part)))) for part in ("train", "dev"))
     return train, dev
 
@@ -40,9 +40,9 @@ def _records(folder: Path, part: str) -> Iterator[Any]:
 
 
 def parse_original(record: dict[str, Any]) -> FillExample | None:
-    """None if only headers are highlighted, or the table is past the readers' limits."""
+    """The record's example, or None if only headers are highlighted or the table is over the readers' limits."""
     rows = record["table"]
-    # A highlight counts along its row's own list. Laying out each cell's number tells where the spans put it.
+    # Highlights index each row's list of cells. Laying the indices out as HTML gives their positions under the spans.
     markup = "".join(
         "<tr>"
         + "".join(f"<td rowspan={c['row_span']:d} colspan={c['column_span']:d}>{y} {x}" for x, c in enumerate(row))
@@ -76,15 +76,15 @@ def _leading(lines: Iterable[Any], share: float = 1.0) -> int:
     return len(list(takewhile(lambda line: sum(c["is_header"] for c in line) >= share * len(line), lines)))
 
 
-def read_linearised(copy: LocalDataset) -> Shares:
-    """The query set is the pages whose title's CRC-32 is divisible by 7."""
+def read_linearised(copy: LocalDataset) -> TrainAndQuery:
+    """Reads the linearised copy. The query set is the pages whose title's CRC-32 is divisible by 7."""
     tables, sentences = (copy.read(name).decode().split("\n")[:LINEARISED_LINES] for name in LINEARISED_FILES)
-    shares: Shares = [], []
+    splits: TrainAndQuery = [], []
     for line, sentence in zip(tables, sentences, strict=True):
         if line.strip():
             example = parse_linearised(line, sentence)
-            shares[zlib.crc32(example.table.title.encode()) % 7 == 0].append(example)
-    return shares
+            splits[zlib.crc32(example.table.title.encode()) % 7 == 0].append(example)
+    return splits
 
 
 def parse_linearised(line: str, sentence: str) -> FillExample:
