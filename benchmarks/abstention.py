@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--split", choices=("query", "dev"), default="query")
     arguments = parser.parse_args()
     model, examples = fewtab.load(arguments.model), Benchmark(arguments.benchmark)["qa"].split(arguments.split)
-    answers = model.reader.predict("qa", examples)
+    answers = model.fewtpt.predict("qa", examples)
     correct = list(map(TASKS["qa"].correct, examples, answers))
     error = calibration_error([answer.confidence for answer in answers], correct)
     print(f"accuracy {percent(correct):.1f}, calibration error {error:.3f}\n")

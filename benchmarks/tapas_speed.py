@@ -60,7 +60,7 @@ def main() -> None:
     examples = Random(0).sample(query, min(len(query), arguments.questions))
     asked = [(pd.DataFrame(one.table.grid[1:], columns=one.table.grid[0]), one.text) for one in examples]
     rates = {}
-    for name, ask in {"TAPAS": tapas(model.reader), "FewTPT": model.ask}.items():
+    for name, ask in {"TAPAS": tapas(model.fewtpt), "FewTPT": model.ask}.items():
         ask(pd.DataFrame({"品名": ["龙井"]}), "品名是什么")
         start = time.perf_counter()
         for frame, question in asked:

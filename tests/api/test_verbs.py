@@ -8,8 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 import fewtab
-from fewtab.api import TASK_NAMES, index
-from fewtab.cli import verbs
+from fewtab.api import index
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
 from fewtab.tables.files import to_json
@@ -24,7 +23,7 @@ GAPS = TEAS | {"rows": [["龙井", "杭州", "120"], ["毛峰", "黄山", None],
 @pytest.fixture(scope="module")
 def model(models):
     model = fewtab.load(models)
-    model.reader.no_answer_threshold = -100
+    model.fewtpt.no_answer_threshold = -100
     return model
 
 
@@ -37,7 +36,6 @@ def test_help_imports_no_heavy_library():
     code = "import sys; from fewtab.cli.main import build_parser; build_parser(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "numpy", "pandas", "mlflow", "prefect", "pyarrow"} & set(loaded)
-    assert set(verbs.TASKS) == set(TASK_NAMES)
 
 
 def test_an_answer_names_its_cell_as_the_file_does(model, tmp_path):

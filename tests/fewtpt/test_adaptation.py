@@ -71,12 +71,12 @@ def test_a_draw_leaves_the_pretrained_model_as_it_was(pretrained, samples, froze
 
 def test_ask_takes_a_file_a_frame_or_a_record_and_answers_as_the_cell_is_written(pretrained, tmp_path):
     model, frame = fewtab.load(pretrained), pd.DataFrame(TEAS["rows"], columns=TEAS["header"])
-    model.reader.no_answer_threshold = -100
+    model.fewtpt.no_answer_threshold = -100
     frame.to_csv(tmp_path / "teas.csv", index=False, encoding="gbk")
     for table in (TEAS, frame, tmp_path / "teas.csv"):
         answer = model.ask(table, "龙井的价格是多少？")
         assert (answer["prediction"], answer["cell"]) == ("0571", [0, 2])
-    model.reader.no_answer_threshold = 100
+    model.fewtpt.no_answer_threshold = 100
     assert model.ask(TEAS, "龙井的价格是多少？")["prediction"] is None
 
 

@@ -16,9 +16,9 @@ class Embeddings(NamedTuple):
     columns: np.ndarray  # [columns, width]
 
 
-def embed(reader: InferenceModel, table: Table, text: str) -> Embeddings:
-    """A table too large to read at once is read in blocks, each under its header, and their vectors are averaged."""
-    settings, above, height = reader.model.settings, table.header_rows, len(table.rows)
+def embed(fewtpt: InferenceModel, table: Table, text: str) -> Embeddings:
+    """Reads a large table in blocks, each with the header, and averages the vectors of a row or column over them."""
+    settings, above, height = fewtpt.model.settings, table.header_rows, len(table.rows)
     most = settings.encoding.max_cells if settings.encoding.layout == "separate" else 8
     across = min(table.width, max(1, most // (above + min(height, 4) or 1)))
     down = max(1, most // across - above)
@@ -27,8 +27,8 @@ def embed(reader: InferenceModel, table: Table, text: str) -> Embeddings:
     for top in range(0, max(1, height), down):
         for left in range(0, table.width, across):
             kept = [*range(above), *range(above + top, above + min(height, top + down))]
-            encoded = reader.encoder(table.selected(kept, range(left, min(table.width, left + across))), text)
-            (vectors,), view = reader.read([encoded], _lines), encoded.cells
+            encoded = fewtpt.encoder(table.selected(kept, range(left, min(table.width, left + across))), text)
+            (vectors,), view = fewtpt.read([encoded], _row_and_column_vectors), encoded.cells
             body = [top + row - above for row in view.rows if row >= above]
             shown = [left + column for column in view.columns]
             rows[body] += vectors[len(view.rows) - len(body) : len(view.rows)]
@@ -39,5 +39,5 @@ def embed(reader: InferenceModel, table: Table, text: str) -> Embeddings:
     return Embeddings(columns.mean(0), rows / row_counts.clip(1), columns)
 
 
-def _lines(reading: ModelOutput) -> torch.Tensor:
-    return torch.cat([reading.rows, reading.columns])[None]
+def _row_and_column_vectors(output: ModelOutput) -> torch.Tensor:
+    return torch.cat([output.rows, output.columns])[None]

@@ -1,4 +1,4 @@
-"""The fill task's examples and records, and filling a user's own table."""
+"""Puts the values that `fill` found into a copy of the user's file or DataFrame."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from fewtab.tables.table import Table
 
 
 def write_record(table: Table, record: Record, output: Output) -> None:
-    """The filled copy, and beside it the list of what was filled."""
+    """Writes the filled copy, and beside it the list of the filled cells."""
     cells = [cell for cell in record["cells"] if cell["filled"]]
     edits = [
         Edit(tuple(c["cell"]), c["value"], f"confidence {c['confidence']:.2f}, source: {c['source']}") for c in cells
@@ -19,10 +19,10 @@ def write_record(table: Table, record: Record, output: Output) -> None:
 
 
 def filled_frame(frame: Any, table: Table, record: Record) -> Any:
-    """A copy. A numeric column takes a number as one, and becomes a column of objects for anything else."""
-    copy, of_index = frame.copy(), table.width - frame.shape[1]
-    for cell in (cell for cell in record["cells"] if cell["filled"] and cell["cell"][1] >= of_index):
-        row, column = cell["cell"][0], cell["cell"][1] - of_index
+    """Returns a filled copy. A numeric column stays numeric unless it gets a value that is no number."""
+    copy, index_columns = frame.copy(), table.width - frame.shape[1]
+    for cell in (cell for cell in record["cells"] if cell["filled"] and cell["cell"][1] >= index_columns):
+        row, column = cell["cell"][0], cell["cell"][1] - index_columns
         number = as_number(cell["value"]) if frame.dtypes.iloc[column].kind in "iuf" else None
         try:
             copy.iloc[row, column] = cell["value"] if number is None else number

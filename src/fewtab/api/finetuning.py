@@ -1,7 +1,6 @@
-"""Fine-tuning on a user's examples, and telling by cross-validation whether it helped."""
+"""Fine-tunes a model on a user's examples, and measures by cross-validation whether that helps."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,75 +10,75 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from fewtab.api.folders import PARTS
-from fewtab.api.tasks import Record, TaskModel
+from fewtab.api.folders import KINDS
+from fewtab.api.tasks import TaskModel
 from fewtab.artifacts import write_json
 from fewtab.errors import FewtabError
 from fewtab.outputs import Output
+from fewtab.problems.base import Resampler
+from fewtab.problems.example import Record, group_indices
 
 FOLDS, LEAST_EXAMPLES = 3, 10
 REPORT = "finetune.json"
 _RESAMPLES = 400
 
-
-def _groups(solver: TaskModel, examples: Sequence[Any]) -> tuple[str, list[list[int]]]:
-    """By table; or by text, when there are too few tables for that."""
-    for unit, keys in (("table", solver.tables(examples)), ("text", [example.text for example in examples])):
-        groups = defaultdict(list)
-        for at, key in enumerate(keys):
-            groups[key].append(at)
-        if len(groups) >= FOLDS:
-            return unit, list(groups.values())
-    raise FewtabError(f"cross-validation needs at least {FOLDS} different tables or texts")
+type Groups = Sequence[Sequence[int]]  # indices of examples; a group stays in one fold, and is resampled whole
 
 
-def _folds(groups: list[list[int]]) -> list[list[int]]:
-    folds: list[list[int]] = [[] for _ in range(FOLDS)]
-    for group in sorted(Random(0).sample(groups, len(groups)), key=len, reverse=True):
-        min(folds, key=len).extend(group)
-    return folds
-
-
-def _with_interval(
-    solver: TaskModel, examples: Sequence[Any], predictions: Sequence[Any], groups: list[list[int]]
-) -> Record:
-    """The score, and its 95% interval by resampling whole groups."""
-    rng, score = Random(0), solver.sampler(examples, predictions)
-    resamples = max(40, min(_RESAMPLES, 400_000 // len(examples)))
-    low, high = np.quantile([score(rng.choices(groups, k=len(groups))) for _ in range(resamples)], [0.025, 0.975])
-    return {"score": score(groups), "low": float(low), "high": float(high)}
-
-
-def finetune(
-    start: TaskModel, task: str, path: Path, models: Mapping[str, Path], out: Path, *, force: bool = False
-) -> Record:
-    """`out` gets the better of the two models, and a copy of the other kind of model if `models` has it."""
-    output = Output(out, [path, *models.values()], folder=True, force=force)
+def finetune(start: TaskModel[Any], path: Path, models: Mapping[str, Path], out: Path, *, force: bool) -> Record:
+    """Writes to `out` the better of the starting and the fine-tuned model, and a copy of the rest of `models`."""
+    task, output = start.task, Output(out, [path, *models.values()], folder=True, force=force)
     examples = start.read(path, labelled=True)
     if len(examples) < LEAST_EXAMPLES:
         raise FewtabError(
             f"{path}: {len(examples)} examples cannot show whether training helps; give {LEAST_EXAMPLES} or more"
         )
-    unit, groups = _groups(start, examples)
-    before = _with_interval(start, examples, start.sit(examples), groups)
-    held_out: dict[int, Any] = {}
-    for fold in tqdm(_folds(groups), "cross-validating", delay=3, disable=None):
-        rest = sorted({*range(len(examples))} - {*fold})
-        solver = start.tuned([examples[at] for at in rest], examples)
-        held_out.update(zip(fold, solver.sit([examples[at] for at in fold]), strict=True))
-    predictions = [held_out[at] for at in range(len(examples))]
-    after = _with_interval(start, examples, predictions, groups)
+    split_by, groups = _groups(start, examples)
+    before = _bootstrap(task.resampler(examples, start.predict_hidden(examples)), groups)
+    predictions = _cross_validate(start, examples, groups)
+    after = _bootstrap(task.resampler(examples, predictions), groups)
     kept = "starting" if before["score"] > after["score"] else "finetuned"
-    record = {"task": task, "metric": start.metric, "examples": len(examples), "folds": FOLDS, "split_by": unit}
-    record |= {"starting": before, "finetuned": after, "kept": kept}
+    record: Record = {"task": task.name, "metric": task.headline_metric, "examples": len(examples), "folds": FOLDS}
+    record |= {"split_by": split_by, "starting": before, "finetuned": after, "kept": kept}
     with output.writing() as partial:
         for kind, folder in models.items():
-            if kind != start.kind or kept == "starting":
-                shutil.copytree(folder, partial / PARTS[kind], copy_function=shutil.copyfile)
+            if kind != task.model or kept == "starting":
+                shutil.copytree(folder, partial / KINDS[kind].subfolder, copy_function=shutil.copyfile)
         if kept == "finetuned":
-            final = start.tuned(examples, examples)
+            final = start.trained(examples, task.classes(examples))
             final.calibrate(examples, predictions)
             final.model.card = replace(final.model.card, finetuned=[*final.model.card.finetuned, record])
-            final.model.save(partial / PARTS[start.kind])
+            final.model.save(partial / KINDS[task.model].subfolder)
         write_json(partial / REPORT, record)
     return record | {"folder": str(out)}
+
+
+def _groups(start: TaskModel[Any], examples: Sequence[Any]) -> tuple[str, Groups]:
+    """Groups the examples by table, or by text if there are fewer tables than folds."""
+    for split_by, keys in (("table", start.task.split_keys(examples)), ("text", [e.text for e in examples])):
+        if len(groups := group_indices(keys)) >= FOLDS:
+            return split_by, groups
+    raise FewtabError(f"cross-validation needs at least {FOLDS} different tables or texts")
+
+
+def _cross_validate(start: TaskModel[Any], examples: Sequence[Any], groups: Groups) -> list[Any]:
+    """Predicts each example with a model that was trained on the other folds."""
+    from sklearn.model_selection import GroupKFold  # a second to import, which the other verbs are spared
+
+    group_of = np.zeros(len(examples), int)
+    for number, group in enumerate(Random(0).sample(groups, len(groups))):
+        group_of[group] = number
+    predictions: dict[int, Any] = {}
+    folds = list(GroupKFold(FOLDS).split(group_of, groups=group_of))
+    for train, test in tqdm(folds, "cross-validating", delay=3, disable=None):
+        model = start.trained([examples[i] for i in train], start.task.classes(examples))
+        predictions.update(zip(test, model.predict_hidden([examples[i] for i in test]), strict=True))
+    return [predictions[i] for i in range(len(examples))]
+
+
+def _bootstrap(score: Resampler, groups: Groups) -> dict[str, float]:
+    """The score on all the groups, and its 95% interval."""
+    rng = Random(0)
+    resamples = max(40, min(_RESAMPLES, 400_000 // sum(map(len, groups))))
+    low, high = np.quantile([score(rng.choices(groups, k=len(groups))) for _ in range(resamples)], [0.025, 0.975])
+    return {"score": score(groups), "low": float(low), "high": float(high)}

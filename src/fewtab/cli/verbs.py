@@ -12,7 +12,7 @@ from fewtab.errors import FewtabError
 
 if TYPE_CHECKING:
     from fewtab.api import Model
-    from fewtab.api.filling import Record
+    from fewtab.problems.example import Record
 
 TASKS = ("qa", "verification", "selection", "schema", "classification", "fill")
 _TABLE = "a CSV, TSV, XLSX, HTML, Parquet or JSON lines file"

@@ -9,8 +9,9 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from fewtab.api import TASK_NAMES, Model
+from fewtab.api import Model
 from fewtab.errors import FewtabError
+from fewtab.problems import TASKS
 
 SIGNATURE = ModelSignature(
     inputs=Schema(
@@ -57,8 +58,8 @@ def answer(model: Model, requests: list[dict[str, Any]]) -> list[dict[str, Any]]
     by_task: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     for at, request in enumerate(requests):
         task, table = request["task"], request["table"]
-        if task not in ("ask", *TASK_NAMES):
-            raise FewtabError(f"request {at}: task must be one of ask, {', '.join(TASK_NAMES)}, not {task!r}")
+        if task not in ("ask", *TASKS):
+            raise FewtabError(f"request {at}: task must be one of ask, {', '.join(TASKS)}, not {task!r}")
         if not isinstance(table, dict):
             raise FewtabError(f'request {at}: table must be inline, as {{"header": [...], "rows": [[...]]}}')
         table = json.loads(json.dumps(table, default=np.ndarray.tolist))  # a DataFrame may hold its lists as arrays
