@@ -15,16 +15,17 @@ import numpy as np
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.learner import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
+from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.settings import DRAWS
 from fewtab.problems import TASKS
 from fewtab.problems.scoring import EvalSet
 from fewtab.reports.markdown import markdown_table
 
 
-def timed(learner: FewTPTLearner, chosen: BenchmarkSet, n: int, draw: int) -> tuple[float, float]:
+def timed(learner: FewTPTLearner, benchmark: Benchmark, name: str, n: int, draw: int) -> tuple[float, float]:
     """The headline score, and seconds."""
-    exam, support = EvalSet(chosen.task, chosen.dev), chosen.draw(n, draw)
+    chosen = benchmark[name]
+    exam, support = EvalSet(chosen.task, chosen.dev), benchmark.draw(name, n, draw)
     start = time.perf_counter()
     scores = exam.score(exam.predict(learner.fit(chosen.task, support, chosen.labels, draw)))
     return scores[TASKS[chosen.task].headline_metric], time.perf_counter() - start
@@ -39,11 +40,15 @@ def main() -> None:
     rows, totals = [], np.zeros(3)
     for entry in arguments.sample:
         name, n = entry.split(":")
-        chosen = Benchmark(arguments.benchmark)[name]
+        benchmark = Benchmark(arguments.benchmark)
         cached = FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings())
-        (score, first), (_, later) = (timed(cached, chosen, int(n), draw) for draw in range(2))
+        (score, first), (_, later) = (timed(cached, benchmark, name, int(n), draw) for draw in range(2))
         full_score, full = timed(
-            FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings(frozen_layers=0)), chosen, int(n), 0
+            FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings(frozen_layers=0)),
+            benchmark,
+            name,
+            int(n),
+            0,
         )
         ratio = DRAWS * full / (first + (DRAWS - 1) * later)
         rows.append([entry, *(f"{figure:.1f}" for figure in (full_score, score, full, first, later)), f"{ratio:.1f}x"])

@@ -41,7 +41,7 @@ def entries(study: Experiment, systems: Sequence[System], names: Sequence[str]) 
     for system in systems:
         if system.kind == "sdcup":
             study.load(system)
-    names = names or [own.name for own in benchmark.sets.values() if own.headline or own.own]
+    names = names or [own.name for own in benchmark.sets.values() if own.headline or own.user_supplied]
     return [(system, name) for name in dict.fromkeys(names) for system in systems if system.takes(benchmark[name].task)]
 
 

@@ -11,10 +11,9 @@ from fewtab import paths
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
-from fewtab.fewtud.example import Learner
+from fewtab.fewtud.example import Learner, import_learner
 from fewtab.fewtud.grid import Run, collect, execute, plan, read_results, write_results
 from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
-from fewtab.fewtud.user_learner import import_learner
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.reports.grid import results_table, write_report
 from fewtab.settings import Settings

@@ -10,7 +10,8 @@ from transformers import BertConfig, TapasConfig, TapasModel
 from fewtab import paths
 from fewtab.artifacts import read_json
 from fewtab.baselines.filling.comparison import run_contender, untrained
-from fewtab.datasets.fill.store import FillSet, read_split, write_fill_sets
+from fewtab.datasets.dataset import LabelledSet
+from fewtab.datasets.fill.store import read_split, write_fill_sets
 from fewtab.errors import FewtabError
 from fewtab.mucef.settings import ComparisonSettings, Contender, EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
@@ -81,7 +82,7 @@ def test_the_flow_trains_each_model_for_the_time_given_and_only_once(
     workspace, models, fill_data, tiny_backbone, tiny_t5
 ):
     splits = {split: read_split(fill_data, "corpus", split)[:4] for split in ("train", "dev", "query")}
-    write_fill_sets(paths.FILL, [FillSet("teas", "en", splits)])
+    write_fill_sets(paths.FILL, [LabelledSet("teas", "fill", "", **splits, language="en")])
     shutil.copytree(models / "mucef", paths.MUCEF)
     mucef = {"en": {"backbone": str(tiny_backbone), "batch_size": 2}}
     compared = {"minutes": 0.002, "layers": 1, "t5": str(tiny_t5), "tapas": ""}

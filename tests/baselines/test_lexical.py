@@ -64,6 +64,6 @@ def test_the_query_sets_and_the_scores_on_them(shared, tmp_path):
     ]:
         chosen = benchmark[task]
         exam = EvalSet(task, chosen.query)
-        draws = (chosen.draw(n, index) for index in range(3 if n else 1))
+        draws = (benchmark.draw(task, n, index) for index in range(3 if n else 1))
         scores = [exam.score(exam.predict(learner.fit(task, support, chosen.labels, 0))) for support in draws]
         assert all(fmean(score[metric] for score in scores) >= floor for metric, floor in floors.items()), scores

@@ -10,10 +10,11 @@ import pytest
 
 from fewtab.corpus.record import Record
 from fewtab.datasets.copies import sha256
+from fewtab.datasets.dataset import LabelledSet
 from fewtab.datasets.download import download_linearised, download_totto
 from fewtab.datasets.fill.blanking import examples_of, mentioned
 from fewtab.datasets.fill.building import keep_pages_apart
-from fewtab.datasets.fill.store import FillSet, read_fill_sets, write_fill_sets
+from fewtab.datasets.fill.store import read_fill_sets, write_fill_sets
 from fewtab.datasets.loading import load_fill_source
 from fewtab.datasets.readers import totto
 from fewtab.datasets.settings import DatasetSettings
@@ -134,11 +135,9 @@ def on_page(title, text="黄山"):
 
 
 def test_a_query_page_leaves_the_training_of_every_set_and_no_query_set():
-    first = FillSet("a", "en", {"train": [on_page("Tea (B)"), on_page("C")], "dev": [], "query": [on_page("A")]})
-    second = FillSet(
-        "b",
-        "en",
-        {"train": [on_page("a!"), on_page("D")], "dev": [on_page("D")], "query": [on_page("tea b"), on_page("A")]},
+    first = LabelledSet("a", "fill", "", [on_page("Tea (B)"), on_page("C")], [], [on_page("A")])
+    second = LabelledSet(
+        "b", "fill", "", [on_page("a!"), on_page("D")], [on_page("D")], [on_page("tea b"), on_page("A")]
     )
     pages = [[[e.page for e in split] for split in own.splits.values()] for own in keep_pages_apart([first, second])]
     assert pages == [[["c"], [], ["a"]], [[], ["d"], ["teab", "a"]]]
@@ -155,4 +154,4 @@ def test_stored_sets_come_back_whole_and_pass_the_gate(fill_data, tmp_path):
 def test_the_gate_names_a_leaked_page_and_a_cell_that_is_not_blank(tmp_path):
     broken = replace(on_page("B"), table=TEAS)
     with pytest.raises(FewtabError, match=r"(?s)is blank there.*a train 1.*No page of a query set.*a train 0"):
-        validate_examples([FillSet("a", "zh", {"train": [on_page("A"), broken], "query": [on_page("a")]})], tmp_path)
+        validate_examples([LabelledSet("a", "fill", "", [on_page("A"), broken], [], [on_page("a")])], tmp_path)

@@ -117,7 +117,7 @@ def test_one_carve_keeps_the_splits_of_all_sets_apart(seed):
         return [Example(rng.choice(tables), "问", True) for _ in range(count)]
 
     sets = carve_dev([LabelledSet(n, "verification", "", some(500), query=some(15)) for n in "ab"], 30, seed)
-    train, dev, query = ({t for labelled in sets for t in tables_of(labelled.split(split))} for split in SPLITS)
+    train, dev, query = ({t for labelled in sets for t in tables_of(labelled.splits[split])} for split in SPLITS)
     assert not (train & dev or train & query or dev & query)
     assert 30 <= min(len(labelled.dev) for labelled in sets) < 40
 

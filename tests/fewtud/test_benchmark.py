@@ -8,8 +8,7 @@ from fewtab.corpus.store import write_corpus
 from fewtab.datasets.dataset import LabelledSet
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
-from fewtab.fewtud.building import build_sets
-from fewtab.fewtud.candidates import with_negatives
+from fewtab.fewtud.building import build_sets, with_negatives
 from fewtab.fewtud.domain_set import domain_set
 from fewtab.fewtud.leaks import index_of, without_leaks
 from fewtab.fewtud.sampling import spread_sample
@@ -22,23 +21,25 @@ from fewtab.tables.table import Table
 
 
 def test_support_sizes_follow_the_protocol(sample):
-    assert [len(sample["qa"].draw(n, 0)) for n in (0, 1, 2)] == [0, 108, 216]
-    assert len(sample["schema"].draw(1, 0)) == 100
-    assert len(sample["verification"].draw(2, 0)) == 162
-    assert Counter(example.label for example in sample["selection"].draw(1, 0)) == {True: 266, False: 266}
-    assert len(sample["qa"].draw(1000, 0)) == len(sample["qa"].train)
+    assert [len(sample.draw("qa", n, 0)) for n in (0, 1, 2)] == [0, 108, 216]
+    assert len(sample.draw("schema", 1, 0)) == 100
+    assert len(sample.draw("verification", 2, 0)) == 162
+    assert Counter(example.label for example in sample.draw("selection", 1, 0)) == {True: 266, False: 266}
+    assert len(sample.draw("qa", 1000, 0)) == len(sample["qa"].train)
     classes = sample["classification"]
-    drawn, pool = (Counter(x for e in examples for x in e.label) for examples in (classes.draw(5, 0), classes.train))
+    drawn, pool = (
+        Counter(x for e in examples for x in e.label)
+        for examples in (sample.draw("classification", 5, 0), classes.train)
+    )
     assert all(drawn[label] >= min(5, pool[label]) for label in classes.labels)
     assert drawn.total() < pool.total()
 
 
 def test_draws_differ_are_nested_and_are_the_same_on_every_build(sample, artifacts, tmp_path):
-    qa = sample["qa"]
-    assert len({tuple(qa.draw(1, index)) for index in range(10)}) == 10
-    assert qa.draw(2, 3)[:108] == qa.draw(1, 3)
+    assert len({tuple(sample.draw("qa", 1, index)) for index in range(10)}) == 10
+    assert sample.draw("qa", 2, 3)[:108] == sample.draw("qa", 1, 3)
     with pytest.raises(FewtabError, match="0 to 9"):
-        qa.draw(1, 10)
+        sample.draw("qa", 1, 10)
     write_benchmark(tmp_path / "b", build_sets(artifacts / "datasets", artifacts / "tpc", BenchmarkSettings(40)))
     assert content_hash(tmp_path / "b") == content_hash(sample.folder)
 
@@ -59,7 +60,7 @@ def test_a_selection_question_has_nine_negatives_and_ten_tables_to_rerank(sample
     query = sample["selection"].query
     places = Counter()
     for case in TASKS["selection"].cases(query):
-        stored, reranked = [query[at] for at in case[:10]], [query[at] for at in case[10:]]
+        stored, reranked = [query[i] for i in case[:10]], [query[i] for i in case[10:]]
         assert len(tables_of(stored)) == len(tables_of(reranked)) == 10
         (right,) = (example for example in stored if example.label)
         assert all(example.label == (example.table == right.table) for example in reranked)

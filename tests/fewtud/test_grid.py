@@ -10,10 +10,10 @@ import pytest
 from fewtab.baselines.lexical import LexicalLearner
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
+from fewtab.fewtud.example import import_learner
 from fewtab.fewtud.grid import Result, collect, execute, plan
 from fewtab.fewtud.mistakes import worst_mistakes
 from fewtab.fewtud.settings import GridSettings
-from fewtab.fewtud.user_learner import import_learner
 from fewtab.problems import TASKS, tasks_of
 from fewtab.problems.example import Example, Prediction
 from fewtab.problems.examples_file import read_examples
@@ -148,17 +148,21 @@ def test_exported_draws_score_as_they_do_in_the_grid(sample, tmp_path, capsys, t
     assert '"label"' not in (tmp_path / task / "query.jsonl").read_text(encoding="utf-8")
     support = read_examples(tmp_path / task / "support-n2-draw0.jsonl", task)
     questions = read_examples(tmp_path / task / "query.jsonl", task, labelled=False)
-    assert support == sample[task].draw(2, 0)
+    assert support == sample.draw(task, 2, 0)
 
     predictor = LexicalLearner().fit(task, support, sample[task].labels, 0)
     lines = [json.dumps(TASKS[task].record(*pair)) for pair in zip(questions, predictor(questions), strict=True)]
     (tmp_path / "p.jsonl").write_text("\n".join(lines))
     capsys.readouterr()
     assert main(["draws", "score", task, str(tmp_path / "p.jsonl"), "--json", *benchmark]) == 0
-    exam = EvalSet(task, sample[task].query)
-    assert {m: s["mean"] for m, s in json.loads(capsys.readouterr().out).items()} == exam.score(exam.predict(predictor))
+    eval_set = EvalSet(task, sample[task].query)
+    assert {m: s["mean"] for m, s in json.loads(capsys.readouterr().out).items()} == eval_set.score(
+        eval_set.predict(predictor)
+    )
 
     (tmp_path / "p.jsonl").write_text("\n".join(lines[1:]))
     assert main(["draws", "score", task, str(tmp_path / "p.jsonl"), *benchmark]) == 1
     assert main(["draws", "export", str(tmp_path), *benchmark]) == 1
-    assert [line.split(": ")[2][:8] for line in capsys.readouterr().err.splitlines()] == ["expected", "it is no"]
+    too_few, not_empty = capsys.readouterr().err.splitlines()
+    assert "predictions, one an example" in too_few
+    assert "already holds something else" in not_empty

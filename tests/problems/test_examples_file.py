@@ -112,7 +112,7 @@ def test_an_own_set_is_split_by_table(sample, tmp_path):
     write_examples(tmp_path / "e.jsonl", sample["classification"].train)
     own = OwnSet("mine", "classification", str(tmp_path / "e.jsonl"))
     (labelled,) = read_own_set(own, DatasetSettings()).sets
-    splits = [set(tables_of(labelled.split(split))) for split in SPLITS]
+    splits = [set(tables_of(labelled.splits[split])) for split in SPLITS]
     assert all(splits)
     assert sum(map(len, splits)) == len(set.union(*splits)) == len(sample["classification"].train)
     assert set(labelled.labels) == set(sample["classification"].labels)

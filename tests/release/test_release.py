@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fewtab.corpus.store import read_corpus
-from fewtab.datasets.fill.store import read_fill_sets
+from fewtab.datasets.fill.store import read_fill_sets, write_fill_sets
 from fewtab.datasets.store import read_sets
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.grid import read_results
@@ -52,13 +52,16 @@ def test_the_corpus_opens():
 
 def test_the_datasets_open():
     sets = read_sets(V1 / "datasets")
-    actual = {s.name: {split: summary(s.split(split)) for split in ("train", "query")} for s in sets}
+    actual = {s.name: {split: summary(s.splits[split]) for split in ("train", "query")} for s in sets}
     assert_holds(actual, EXPECTED["datasets"])
 
 
 def test_the_benchmark_opens_with_the_same_draws():
-    sets = Benchmark(V1 / "fewtud").sets
-    actual = {name: {"query": summary(s.query), "draw": summary(s.draw(1, 3))} for name, s in sets.items()}
+    benchmark = Benchmark(V1 / "fewtud")
+    actual = {
+        name: {"query": summary(benchmark[name].query), "draw": summary(benchmark.draw(name, 1, 3))}
+        for name in benchmark.names
+    }
     assert_holds(actual, EXPECTED["benchmark"])
 
 
@@ -76,3 +79,9 @@ def test_the_fill_examples_open():
         for fill_set in read_fill_sets(V1 / "fill")
     }
     assert_holds(actual, EXPECTED["fill"])
+
+
+def test_the_fill_examples_lose_nothing_in_the_current_format(tmp_path):
+    sets = read_fill_sets(V1 / "fill")
+    write_fill_sets(tmp_path / "fill", sets)
+    assert read_fill_sets(tmp_path / "fill") == sets

@@ -44,12 +44,12 @@ def _export(arguments: argparse.Namespace) -> None:
     from fewtab.fewtud.exchange import export_set
 
     benchmark = Benchmark(arguments.benchmark)
-    sets = [benchmark[name] for name in arguments.sets or benchmark.sets]
+    names = list(dict.fromkeys(arguments.sets or benchmark.names))
     with Output(arguments.folder, [arguments.benchmark], folder=True, force=arguments.force).writing() as folder:
-        for chosen in sets:
-            export_set(chosen, folder / chosen.name, arguments.shots, arguments.draws)
-    for chosen in sets:
-        show(arguments.folder / chosen.name)
+        for name in names:
+            export_set(benchmark, name, folder / name, arguments.shots, arguments.draws)
+    for name in names:
+        show(arguments.folder / name)
 
 
 def _score(arguments: argparse.Namespace) -> None:

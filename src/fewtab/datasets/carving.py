@@ -1,4 +1,4 @@
-"""Splitting examples by table, so that no table is on both sides."""
+"""Splits examples by table, so that no table is on both sides."""
 
 import hashlib
 from collections import Counter
@@ -19,7 +19,7 @@ def by_cells(table: Table) -> str:
 
 
 def by_title(table: Table) -> str:
-    """For tables that belong together when their titles match: one entity's infoboxes, one database's tables."""
+    """Groups tables by title: one entity's infoboxes, one database's tables."""
     return table.title or by_cells(table)
 
 
@@ -29,7 +29,7 @@ def hash_order(keys: Iterable[str], salt: object) -> list[str]:
 
 
 def partition(examples: Iterable[Example], keys: set[str], group: Grouping) -> tuple[list[Example], list[Example]]:
-    """The examples whose table is outside the groups `keys`, and those inside."""
+    """Splits the examples into those whose table's group is not in `keys`, and those whose is."""
     sides: tuple[list[Example], list[Example]] = [], []
     for example in examples:
         sides[group(example.table) in keys].append(example)
@@ -37,9 +37,9 @@ def partition(examples: Iterable[Example], keys: set[str], group: Grouping) -> t
 
 
 def carve_dev(sets: Sequence[LabelledSet], examples: int, seed: int, group: Grouping = by_cells) -> list[LabelledSet]:
-    """Move whole groups of training tables to dev until each set has `examples` there.
+    """Moves whole groups of training tables to dev until each set has `examples` there.
 
-    The sets share one carve, and a table that is in the query of one is in the training and dev data of none.
+    All the sets move the same groups. A table in any set's query split is dropped from training and dev.
     """
     queried = {group(example.table) for labelled in sets for example in labelled.query}
     pools = [partition(labelled.train, queried, group)[0] for labelled in sets]

@@ -1,6 +1,13 @@
-"""One labelled set on disk: `tables.parquet`, and `examples.parquet` whose rows point into it."""
+"""Stores a labelled set of any task as a folder. The datasets, FewTUD, the fill data and review rounds all use it.
+
+set.json          name, task, source and classes
+tables.parquet    each distinct table once
+examples.parquet  one row an example: its split, its row in tables.parquet, and its other fields
+"""
 
 import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,56 +15,60 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fewtab.artifacts import read_json, write_json
-from fewtab.datasets.dataset import SPLITS, LabelledSet
-from fewtab.problems.example import Example, tables_of
+from fewtab.datasets.dataset import SPLITS, LabelledSet, Split
+from fewtab.problems import TASKS
 from fewtab.tables.arrow import TABLE_FIELDS, from_row, to_columns
+from fewtab.tables.table import Table
 
-FACTS = ("name", "task", "source", "labels", "own")
 
-
-def write_set(folder: Path, labelled: LabelledSet) -> None:
-    """Write into a new folder, inside an artifact that is itself written by rename."""
+def write_set(folder: Path, labelled: LabelledSet[Any]) -> None:
+    """Writes into a new folder. The caller makes that atomic, as part of a larger artifact."""
     folder.mkdir(parents=True)
-    tables = tables_of([*labelled.train, *labelled.dev, *labelled.query])
-    numbers = {table: number for number, table in enumerate(tables)}
-    rows = [
-        {
-            "split": split,
-            "table": numbers[example.table],
-            "text": example.text,
-            "label": json.dumps(example.label, ensure_ascii=False),
-            "query_id": example.query_id,
-            "origin": example.origin,
-        }
-        for split in SPLITS
-        for example in labelled.split(split)
-    ]
-    write_parquet(folder / "tables.parquet", pa.table(to_columns(tables), schema=pa.schema(TABLE_FIELDS)))
+    numbers = {table: number for number, table in enumerate(labelled.tables)}
+    rows = []
+    for split, examples in labelled.splits.items():
+        for example in examples:
+            row = {"split": split} | {field.name: getattr(example, field.name) for field in fields(example)}
+            if "label" in row:  # as JSON, since one set may mix label types
+                row["label"] = json.dumps(row["label"], ensure_ascii=False)
+            rows.append(row | {"table": numbers[example.table]})
+    write_parquet(folder / "tables.parquet", pa.table(to_columns(numbers), schema=pa.schema(TABLE_FIELDS)))
     write_parquet(folder / "examples.parquet", pa.Table.from_pylist(rows))
-    write_json(folder / "set.json", {key: getattr(labelled, key) for key in FACTS})
+    facts = {key: getattr(labelled, key) for key in ("name", "task", "source", "labels")}
+    write_json(folder / "set.json", facts | {"own": labelled.user_supplied})
 
 
-def read_set(folder: Path) -> LabelledSet:
-    """The examples of one table share one Table object."""
-    tables = [from_row(row) for row in read_rows(folder / "tables.parquet")]
-    splits: dict[str, list[Example]] = {split: [] for split in SPLITS}
-    for row in read_rows(folder / "examples.parquet"):
-        label = json.loads(row["label"])
-        label = tuple(label) if isinstance(label, list) else label
-        splits[row["split"]].append(Example(tables[row["table"]], row["text"], label, row["query_id"], row["origin"]))
-    train, dev, query = splits.values()
-    return LabelledSet(train=train, dev=dev, query=query, **read_facts(folder))
-
-
-def read_facts(folder: Path) -> dict[str, Any]:
+def read_set(folder: Path, splits: Sequence[Split] = SPLITS) -> LabelledSet[Any]:
+    """Reads a set, leaving any split that is not in `splits` empty. Examples of one table share one Table object."""
     facts = read_json(folder / "set.json")
-    return facts | {"labels": tuple(facts["labels"])}
+    rows = [row for row in read_rows(folder / "examples.parquet") if row["split"] in splits]
+    numbers = sorted({row["table"] for row in rows})
+    tables = dict(zip(numbers, map(from_row, read_rows(folder / "tables.parquet", numbers)), strict=True))
+    train, dev, query = (
+        [example_from_row(facts["task"], row, tables[row["table"]]) for row in rows if row["split"] == split]
+        for split in SPLITS
+    )
+    labels = tuple(facts["labels"])
+    return LabelledSet(facts["name"], facts["task"], facts["source"], train, dev, query, labels, facts["own"])
+
+
+def example_from_row(task: str, row: Mapping[str, Any], table: Table) -> Any:
+    example_type = TASKS[task].example_type
+    values = {field.name: row[field.name] for field in fields(example_type) if field.name != "table"}
+    if "label" in values:
+        values["label"] = json.loads(values["label"])
+    return example_type(table, **{name: _with_tuples(value) for name, value in values.items()})
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
 def write_parquet(path: Path, rows: pa.Table) -> None:
     pq.write_table(rows, path, compression="zstd")
 
 
-def read_rows(path: Path) -> list[dict[str, Any]]:
+def read_rows(path: Path, indices: Sequence[int] | None = None) -> list[dict[str, Any]]:
     with pq.ParquetFile(path) as file:
-        return file.read(use_threads=False).to_pylist()
+        rows = file.read(use_threads=False)
+    return (rows if indices is None else rows.take(pa.array(indices, pa.int64()))).to_pylist()

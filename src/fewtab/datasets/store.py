@@ -1,4 +1,4 @@
-"""The datasets, normalised: labelled sets for the benchmark, and tables and entities without labels for the corpus.
+"""Stores the datasets: labelled sets for the benchmark, and unlabelled tables and entities for the corpus.
 
 manifest.json  sets/<name>/...  tables.parquet  entities.parquet  held-out-entities.json
 """
@@ -23,7 +23,7 @@ FORMAT, VERSION = "datasets", 1
 
 
 def write_datasets(folder: Path, datasets: Sequence[Dataset], **facts: Any) -> dict[str, int]:
-    """Store the datasets, keeping what any set holds out away from the corpus's share. Returns what it counted."""
+    """Writes the datasets, and returns counts. The corpus's tables and entities omit all that any set holds out."""
     sets = [labelled for dataset in datasets for labelled in dataset.sets]
     for name, count in Counter(labelled.name.casefold() for labelled in sets).items():
         if count > 1:

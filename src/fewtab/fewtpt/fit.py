@@ -9,10 +9,11 @@ from statistics import mean
 
 import numpy as np
 
+from fewtab.datasets.dataset import LabelledSet
 from fewtab.fewtpt.adaptation import adapt
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import FitSettings
-from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
+from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.sampling import spread_sample
 from fewtab.nn.calibration import fit_scaling
 from fewtab.nn.loop import Log
@@ -26,7 +27,7 @@ from fewtab.tables.language import main_languages
 _WRONGLY_REFUSED = 0.03  # of dev questions, at most, get "no answer"
 
 
-def _headline_sets(benchmark: Path) -> list[BenchmarkSet]:
+def _headline_sets(benchmark: Path) -> list[LabelledSet]:
     return [own for own in Benchmark(benchmark).sets.values() if own.headline]
 
 
@@ -38,7 +39,7 @@ def training_labels(benchmark: Path, rng: Random) -> dict[TaskName, list[Example
     for own in sets:
         if own.task in support and own.task != "classification" and not own.headline:
             # The further public sets are formulaic or half generated, and must not drown what people wrote.
-            extra = own.train if own.own else spread_sample(TASKS[own.task], own.train, share[own.task], rng)
+            extra = own.train if own.user_supplied else spread_sample(TASKS[own.task], own.train, share[own.task], rng)
             support[own.task] += extra
     tables = tables_of([example for own in sets for example in own.train])
     if "verification" in support:
@@ -49,7 +50,7 @@ def training_labels(benchmark: Path, rng: Random) -> dict[TaskName, list[Example
     return support
 
 
-def _sit_dev(reader: InferenceModel, sets: list[BenchmarkSet]) -> tuple[dict[str, float], dict[str, list[Prediction]]]:
+def _sit_dev(reader: InferenceModel, sets: list[LabelledSet]) -> tuple[dict[str, float], dict[str, list[Prediction]]]:
     scores: dict[str, float] = {}
     predictions, headlines = {}, []
     for own in sets:

@@ -1,1 +1,1 @@
-"""FewTUD: the five tasks and the few-shot protocol."""
+"""FewTUD's few-shot protocol: splits, candidates, support sets, leak checks and the grid of runs."""

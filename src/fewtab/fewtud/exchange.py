@@ -1,38 +1,37 @@
-"""The benchmark for models that run elsewhere: draws and query sets out as examples files, predictions back in."""
+"""Serves models that run elsewhere: exports draws and query sets as examples files, and scores predictions files."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from fewtab.artifacts import write_json
-from fewtab.datasets.dataset import Split
+from fewtab.datasets.dataset import LabelledSet, Split
 from fewtab.errors import FewtabError
-from fewtab.fewtud.benchmark import BenchmarkSet
+from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.sampling import SUPPORT_SIZES
-from fewtab.problems import TASKS
 from fewtab.problems.examples_file import parse_lines, write_examples
 from fewtab.problems.scoring import EvalSet
 
 
-def export_set(chosen: BenchmarkSet, folder: Path, shots: Sequence[int], draws: int) -> None:
-    """`query.jsonl` has no labels; `dev.jsonl` has the same form, and `dev-labelled.jsonl` has them."""
-    shots = shots or SUPPORT_SIZES[chosen.task].shots
-    write_examples(folder / "query.jsonl", EvalSet(chosen.task, chosen.query).inputs)
-    write_examples(folder / "dev.jsonl", EvalSet(chosen.task, chosen.dev).inputs)
-    write_examples(folder / "dev-labelled.jsonl", chosen.dev)
-    for n in filter(None, shots):
+def export_set(benchmark: Benchmark, name: str, folder: Path, shots: Sequence[int], draws: int) -> None:
+    """Writes query.jsonl and dev.jsonl without labels, dev-labelled.jsonl, and one file a support set."""
+    labelled = benchmark[name]
+    write_examples(folder / "query.jsonl", EvalSet(labelled.task, labelled.query).inputs)
+    write_examples(folder / "dev.jsonl", EvalSet(labelled.task, labelled.dev).inputs)
+    write_examples(folder / "dev-labelled.jsonl", labelled.dev)
+    for n in shots or SUPPORT_SIZES[labelled.task].shots:
         for index in range(draws):
-            write_examples(folder / f"support-n{n}-draw{index}.jsonl", chosen.draw(n, index))
-    write_json(folder / "set.json", {"task": chosen.task, "source": chosen.source, "labels": chosen.labels})
+            write_examples(folder / f"support-n{n}-draw{index}.jsonl", benchmark.draw(name, n, index))
+    write_json(folder / "set.json", {"task": labelled.task, "source": labelled.source, "labels": labelled.labels})
 
 
-def score_files(chosen: BenchmarkSet, split: Split, files: Sequence[Path]) -> list[dict[str, float]]:
-    """The scores of each file, which has one prediction for each line of the exported split, in order."""
-    exam = EvalSet(chosen.task, chosen.split(split))
+def score_files(labelled: LabelledSet, split: Split, files: Sequence[Path]) -> list[dict[str, float]]:
+    """Scores each file, which must have one prediction for each line of the exported split, in order."""
+    eval_set = EvalSet(labelled.task, labelled.splits[split])
     scores = []
     for path in files:
-        answers = parse_lines(path, TASKS[chosen.task].parse_prediction)
+        predictions = parse_lines(path, eval_set.task.parse_prediction)
         try:
-            scores.append(exam.score(exam.expand(answers)))
+            scores.append(eval_set.score(eval_set.expand(predictions)))
         except FewtabError as error:
             raise FewtabError(f"{path}: {error}") from None
     return scores

@@ -1,15 +1,16 @@
-"""The grid of model x set x N x draw: which runs it has, how one is run, and where finished ones are kept."""
+"""Plans and runs the grid of model x set x N x draw. Each finished run is a JSON file, so a grid resumes."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
 from fewtab.artifacts import atomic, read_json, read_manifest, write_json, write_manifest
 from fewtab.errors import FewtabError
-from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
+from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.example import Learner
 from fewtab.fewtud.mistakes import worst_mistakes
 from fewtab.fewtud.sampling import SUPPORT_SIZES, eval_sample
@@ -29,7 +30,7 @@ class Run:
     n: int
     draw: int
     split: Literal["query", "dev"]
-    study: bool  # whether it also collects its worst dev errors
+    with_mistakes: bool  # whether it also collects its worst dev errors
     key: str  # a hash of all that its result depends on
     sample: int | None = None  # the most examples to score
 
@@ -54,52 +55,50 @@ class Result:
 
 
 def plan(benchmark: Benchmark, models: Mapping[str, str], settings: GridSettings) -> list[Run]:
-    """Set by set, then model by model. `models` maps each name to a hash of its code, weights and settings."""
-    names = settings.sets or [s.name for s in benchmark.sets.values() if settings.full or s.headline or s.own]
+    """Lists the runs by set, then by model. `models` maps each name to a hash of its code, weights and settings."""
+    names = settings.sets or [s.name for s in benchmark.sets.values() if settings.full or s.headline or s.user_supplied]
     runs = []
-    for chosen in (benchmark[name] for name in dict.fromkeys(names or benchmark.sets)):
-        own = SUPPORT_SIZES[chosen.task].shots
-        shots = sorted(set(settings.shots or ((0, *own) if settings.full else (0, own[0], own[-1]))))
-        data = content_hash(chosen.folder)
-        for model, identity in models.items():
-            for n in shots:
-                # At N = 0 there is nothing to draw.
-                for draw in range(1 if n == 0 else DRAWS if settings.full else settings.draws):
-                    place = (model, chosen.name, n, draw, settings.split, n == shots[-1] and draw == 0)
-                    runs.append(Run(*place, json_hash([place, identity, data, code_hash(__name__)])))
+    for name in dict.fromkeys(names or benchmark.names):
+        usual = SUPPORT_SIZES[benchmark[name].task].shots
+        shots = sorted(set(settings.shots or ((0, *usual) if settings.full else (0, usual[0], usual[-1]))))
+        data = content_hash(benchmark.folder / name)
+        for (model, identity), n in product(models.items(), shots):
+            for draw in range(1 if n == 0 else DRAWS if settings.full else settings.draws):  # N = 0 draws nothing
+                fields = (model, name, n, draw, settings.split, n == shots[-1] and draw == 0)
+                runs.append(Run(*fields, json_hash([fields, identity, data, code_hash(__name__)])))
     return runs
 
 
 def execute(
     runs: Iterable[Run], benchmark: Benchmark, build: Callable[[], Learner], finished: Path
 ) -> Iterator[Result]:
-    """Do those of one model's runs that are not in `finished`, with one Learner, which is built only if needed."""
+    """Does those of one model's runs that have no file in `finished`. The Learner is built once, and only if needed."""
     learner = cache(build)
 
     @cache
-    def exam(name: str, split: Literal["query", "dev"], sample: int | None) -> EvalSet:
-        task, examples = benchmark[name].task, benchmark[name].split(split)
+    def eval_set(name: str, split: Literal["query", "dev"], sample: int | None) -> EvalSet:
+        task, examples = benchmark[name].task, benchmark[name].splits[split]
         return EvalSet(task, eval_sample(TASKS[task], examples, sample) if sample else examples)
 
     for run in unfinished(runs, finished):
         try:
-            result = _attempt(run, benchmark[run.set], learner(), exam(run.set, run.split, run.sample))
+            result = _fit_and_score(run, benchmark, learner(), eval_set(run.set, run.split, run.sample))
         except FewtabError as error:
             raise FewtabError(f"{run.model} on {run.set}, N = {run.n}, draw {run.draw}: {error}") from error
         write_json(_result_file(run, finished), asdict(result))
         yield result
 
 
-def _attempt(run: Run, chosen: BenchmarkSet, learner: Learner, exam: EvalSet) -> Result:
-    support = chosen.draw(run.n, run.draw)
-    size = len(TASKS[chosen.task].cases(support))
+def _fit_and_score(run: Run, benchmark: Benchmark, learner: Learner, eval_set: EvalSet) -> Result:
+    labelled, support = benchmark[run.set], benchmark.draw(run.set, run.n, run.draw)
+    size = len(eval_set.task.cases(support))
     start = time.perf_counter()
-    predictor = learner.fit(chosen.task, support, chosen.labels, seed=run.draw)
-    scores = exam.score(exam.predict(predictor))
+    predictor = learner.fit(labelled.task, support, labelled.labels, seed=run.draw)
+    scores = eval_set.score(eval_set.predict(predictor))
     seconds = time.perf_counter() - start
-    mistakes = worst_mistakes(chosen.task, chosen.dev, predictor) if run.study else []
+    mistakes = worst_mistakes(labelled.task, labelled.dev, predictor) if run.with_mistakes else []
     return Result(
-        run.model, run.set, chosen.task, chosen.source, run.n, run.draw, run.split, size, scores, seconds, mistakes
+        run.model, run.set, labelled.task, labelled.source, run.n, run.draw, run.split, size, scores, seconds, mistakes
     )
 
 

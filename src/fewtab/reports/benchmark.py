@@ -1,24 +1,24 @@
 """The paper's Table 2, for our data."""
 
-from fewtab.datasets.dataset import SPLITS
-from fewtab.fewtud.benchmark import Benchmark, BenchmarkSet
+from fewtab.datasets.dataset import SPLITS, LabelledSet
+from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.sampling import SUPPORT_SIZES
 from fewtab.problems import TASKS
-from fewtab.problems.example import tables_of
 from fewtab.reports.markdown import markdown_table
 
 
-def counts(chosen: BenchmarkSet) -> dict[str, int]:
+def counts(chosen: LabelledSet) -> dict[str, int]:
     """Tables, and the size of each split: in examples, or in questions for selection."""
-    tables = tables_of(example for split in SPLITS for example in chosen.split(split))
-    return {"tables": len(tables)} | {split: len(TASKS[chosen.task].cases(chosen.split(split))) for split in SPLITS}
+    return {"tables": len(chosen.tables)} | {
+        split: len(TASKS[chosen.task].cases(chosen.splits[split])) for split in SPLITS
+    }
 
 
 def table_2(benchmark: Benchmark) -> str:
     rows = []
     for chosen in benchmark.sets.values():
         task, values = TASKS[chosen.task], SUPPORT_SIZES[chosen.task].shots
-        supports = [len(task.cases(chosen.draw(n, 0))) for n in (values[0], values[-1])]
+        supports = [len(task.cases(benchmark.draw(chosen.name, n, 0))) for n in (values[0], values[-1])]
         by_people = sum(example.origin == "people" for example in chosen.query) / len(chosen.query)
         sizes = [f"{count:,}" for count in counts(chosen).values()]
         shots = f"{{{','.join(map(str, values))}}}"

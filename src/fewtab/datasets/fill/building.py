@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 
 from fewtab.corpus.store import read_corpus, read_set_aside
-from fewtab.datasets.dataset import SPLITS, Split
+from fewtab.datasets.dataset import SPLITS, LabelledSet, Split
 from fewtab.datasets.fill.blanking import examples_of
 from fewtab.datasets.fill.store import FillSet
 from fewtab.datasets.loading import load_fill_source
@@ -38,21 +38,22 @@ def build_fill_sets(corpus: Path, datasets: DatasetSettings, settings: FillDataS
     for name in dict.fromkeys(settings.english):
         train, query = load_fill_source(name, datasets)
         dev = [example for example in train if _share(example.page) < settings.dev_share]
-        sets.append(FillSet(name, "en", {"train": train, "dev": dev, "query": query}))
+        sets.append(LabelledSet(name, "fill", name, train, dev, query, language="en"))
     plain: dict[Split, list[Table]] = {split: [] for split in SPLITS}
     if settings.chinese:
         sets.append(_corpus_set(corpus, settings.chinese, plain, rng))
     sets = [own for own in keep_pages_apart(sets) if any(own.splits.values())]
-    held = {example.page for own in sets for example in (*own.splits["dev"], *own.splits["query"])}
-    for own in sets:
-        if own.language == "zh":
+    held = {example.page for labelled in sets for example in (*labelled.dev, *labelled.query)}
+    for index, labelled in enumerate(sets):
+        if labelled.language == "zh":
             # Few real texts are notes on a user's own table, and the threshold must hold for those too.
-            count = min(settings.generated_chinese, 2 * len(own.splits["dev"]))
-            own.splits["dev"] += _generated(plain["dev"], "zh", count, held, rng, "dev")
-            own.splits["train"] += _generated(plain["train"], "zh", settings.generated_chinese, held, rng, "train")
+            count = min(settings.generated_chinese, 2 * len(labelled.dev))
+            dev = _generated(plain["dev"], "zh", count, held, rng, "dev")
+            train = _generated(plain["train"], "zh", settings.generated_chinese, held, rng, "train")
         else:
-            tables = list(map(_restored, own.splits["train"]))
-            own.splits["train"] += _generated(tables, "en", settings.generated_english, held, rng, "train")
+            tables = list(map(_restored, labelled.train))
+            dev, train = [], _generated(tables, "en", settings.generated_english, held, rng, "train")
+        sets[index] = replace(labelled, train=[*labelled.train, *train], dev=[*labelled.dev, *dev])
     return sets
 
 
@@ -65,7 +66,7 @@ def keep_pages_apart(sets: Sequence[FillSet]) -> list[FillSet]:
             examples = [example for example in own.splits[split] if example.page not in barred]
             splits[split] = examples if split == "query" else _without_repeats(examples)
         barred |= {example.page for splits in kept for example in splits[split]}
-    return [replace(own, splits={s: splits[s] for s in SPLITS}) for own, splits in zip(sets, kept, strict=True)]
+    return [replace(own, train=s["train"], dev=s["dev"], query=s["query"]) for own, s in zip(sets, kept, strict=True)]
 
 
 def _without_repeats(examples: Sequence[FillExample]) -> list[FillExample]:
@@ -93,7 +94,7 @@ def _corpus_set(corpus: Path, most: int, plain: dict[Split, list[Table]], rng: R
             plain[split].append(record.table)
         if sum(map(len, splits.values())) >= most:
             break
-    return FillSet(CORPUS_SET, "zh", splits)
+    return LabelledSet(CORPUS_SET, "fill", "the corpus", splits["train"], splits["dev"], splits["query"])
 
 
 def _restored(example: FillExample) -> Table:

@@ -22,5 +22,5 @@ def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
         )
         for file in ("train.json", "dev.json")
     )
-    labelled = LabelledSet("schema-dusql", "schema", "DuSQL", train, query=query, own=True)
+    labelled = LabelledSet("schema-dusql", "schema", "DuSQL", train, query=query, user_supplied=True)
     return Dataset(carve_dev([labelled], settings.dev_examples, settings.seed, by_title))

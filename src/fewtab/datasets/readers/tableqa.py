@@ -11,7 +11,7 @@ from fewtab.tables.table import Table
 
 def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     train, query = _examples(copy, "train"), _examples(copy, "val")
-    labelled = LabelledSet("schema-tableqa", "schema", "TableQA", train, query=query, own=True)
+    labelled = LabelledSet("schema-tableqa", "schema", "TableQA", train, query=query, user_supplied=True)
     return Dataset(carve_dev([labelled], settings.dev_examples, settings.seed))
 
 
