@@ -37,12 +37,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     if logging.lastResort:  # it prints the library's warnings
         logging.lastResort.setFormatter(_PrintableFormatter())
     try:
-        return arguments.run(arguments) or 0
+        status = arguments.run(arguments) or 0
+        sys.stdout.flush()  # so that a closed pipe or a full disk is reported here
+        return status
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (FewtabError, OSError) as error:
         warn(error)
+        return 1
+    except MemoryError:
+        warn("out of memory")
         return 1
     except KeyboardInterrupt:
         return 130

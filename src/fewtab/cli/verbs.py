@@ -1,5 +1,7 @@
 """The commands that use a model. Each calls the method of its name, and prints the record as text or as JSON."""
 
+import re
+import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Callable
 from pathlib import Path
@@ -64,8 +66,11 @@ def register(commands: _SubParsersAction[ArgumentParser]) -> None:
 
 
 def _load(arguments: Namespace) -> Model:
-    if "table" in arguments and not arguments.table.exists():  # loading takes seconds
+    """Loading takes seconds, so the arguments are checked first."""
+    if "table" in arguments and not arguments.table.exists():
         raise FewtabError(f"{arguments.table}: no such file")
+    if re.search(r"[\ud800-\udfff]", getattr(arguments, "text", None) or ""):  # Python's stand-ins for bad bytes
+        raise FewtabError(f"the text is not valid {sys.getfilesystemencoding()}; check the terminal's encoding")
     model = fewtab.load(arguments.model)
     if any(card.get("generated_labels_only") for card in model.cards.values()):
         warn("this model learned from generated examples only, as the demo's does")
