@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import fewtab
 from fewtab import paths
@@ -15,8 +15,7 @@ from fewtab.problems import TASKS
 
 if TYPE_CHECKING:
     from fewtab.api import Model
-
-type Record = dict[str, Any]
+    from fewtab.problems.example import Record
 
 
 def register(commands: _SubParsersAction[ArgumentParser]) -> None:
