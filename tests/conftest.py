@@ -10,7 +10,7 @@ from fewtab.corpus.alignment import relevance
 from fewtab.corpus.record import Record
 from fewtab.corpus.store import write_corpus
 from fewtab.datasets.fill.building import build_fill_sets
-from fewtab.datasets.fill.store import write_fill_sets
+from fewtab.datasets.fill.store import read_language, write_fill_sets
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import write_datasets
@@ -19,8 +19,10 @@ from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
 from fewtab.fewtud.settings import BenchmarkSettings
-from fewtab.mucef.fit import fit_mucef
+from fewtab.mucef.model import MuCeF
 from fewtab.mucef.settings import ChineseSettings, FillDataSettings, MucefSettings
+from fewtab.mucef.training import calibrate, train_checkpoint
+from fewtab.nn.card import ModelCard
 from fewtab.synthesis.sample import labelled_sample
 from fewtab.usage_reporting import turn_off_usage_reporting
 
@@ -135,7 +137,9 @@ def models(pretrained, fill_data, tiny_mucef, tmp_path_factory):
     """A folder with a tiny FewTPT and a tiny Chinese MuCeF."""
     folder = tmp_path_factory.mktemp("models")
     shutil.copytree(pretrained, folder / "fewtpt")
-    fit_mucef(fill_data, folder / "mucef", tmp_path_factory.mktemp("state"), tiny_mucef, lambda step, losses: None)
+    train, dev = (read_language(fill_data, "zh", split) for split in ("train", "dev"))
+    checkpoint = train_checkpoint("zh", train, tiny_mucef, tmp_path_factory.mktemp("state"))
+    MuCeF({"zh": calibrate(checkpoint, dev, tiny_mucef.precision)}, ModelCard(data=["corpus"])).save(folder / "mucef")
     return folder
 
 

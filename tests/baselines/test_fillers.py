@@ -59,8 +59,8 @@ def test_tapas_is_told_each_tokens_column_row_and_rank(tiny_backbone):
     title, tapas = start("tapas", tiny_backbone)
     assert title == "TAPAS (warm-started from BERT)"
     example = FillExample.blanking(TEAS, [(1, 2), (2, 1), (3, 1)], "")
-    source = tapas.source(example, 0)
-    assert source[source[:, 0] == tapas.mcv, 1:4].tolist() == [[1, 3, 1], [1, 2, 2], [1, 2, 3]]
+    source = tapas.source(example)
+    assert source[source[:, 0] == tapas.vocabulary.mcv, 1:4].tolist() == [[1, 3, 1], [1, 2, 2], [1, 2, 3]]
     assert {tuple(ids) for ids in source[source[:, 5] > 0][:, [3, 5, 6]].tolist()} == {(2, 1, 2), (3, 2, 1)}
 
 
@@ -73,7 +73,7 @@ def test_tapas_takes_published_weights_when_there_are_any(tiny_backbone, tmp_pat
     assert title == f"TAPAS ({tmp_path})"
     (layer,) = tapas.encoder.encoder.layer
     assert torch.equal(layer.output.dense.weight, stored.encoder.layer[0].output.dense.weight)
-    assert tapas(tapas.lesson(EXAMPLES))["tokens"] > 0
+    assert tapas(tapas.training_batch(EXAMPLES))["tokens"] > 0
     with pytest.raises(FewtabError, match="not a TAPAS"):
         start("tapas", tiny_backbone, tapas=str(tiny_backbone))
 

@@ -1,6 +1,6 @@
 """MuCeF: one calibrated checkpoint for each language, and the folder that holds them.
 
-manifest.json  <language>/{model.safetensors, tokenizer.json, ...}
+manifest.json  <language>/{model.safetensors, tokenizer.json, copier.json or config.json}
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from fewtab.problems.fill import Filled, FillExample
 from fewtab.tables.language import language_of
 
 FORMAT, VERSION = "MuCeF", 1
-_STORED = ("architecture", "metadata", "scaling", "threshold")
+_MANIFEST_FIELDS = ("architecture", "metadata", "scaling", "threshold")
 
 
 def architecture_named(name: str) -> type[StoredNetwork]:
@@ -37,35 +37,33 @@ def architecture_named(name: str) -> type[StoredNetwork]:
 
 @dataclass
 class Checkpoint:
-    source: StoredNetwork | Path  # the network, or the folder that it is read from at first use
+    """One language's network, with its calibration."""
+
+    source: StoredNetwork | Path  # the network, or the folder that it is loaded from at first use
     architecture: str
-    metadata: bool = True  # whether it reads titles
-    scaling: Sequence[float] = IDENTITY
-    threshold: float = 0.5  # `fill` writes a value of this confidence or more
+    metadata: bool = True  # whether it reads page and section titles
+    scaling: Sequence[float] = IDENTITY  # Platt's slope and offset
+    threshold: float = 0.5  # `fill` writes values of at least this confidence
 
     @cached_property
     def network(self) -> StoredNetwork:
         if not isinstance(self.source, Path):
             return self.source
         try:
-            network = architecture_named(self.architecture).rebuild(self.source)
+            network = architecture_named(self.architecture).from_config(self.source)
             load_model(network, self.source / "model.safetensors")
-        except (OSError, SafetensorError, ValueError, RuntimeError) as error:
+        except (OSError, SafetensorError, ValueError, RuntimeError, KeyError, TypeError) as error:
             raise FewtabError(f"{self.source}: the model's files are damaged: {error}") from error
         return network.to(device()).eval()
 
     def shown(self, examples: Sequence[FillExample]) -> list[FillExample]:
+        """The examples without their titles, if the network was trained without them."""
         return [example if self.metadata else example.without_metadata() for example in examples]
 
     def fill(self, examples: Sequence[FillExample]) -> list[list[Filled]]:
         filled = self.network.fill([replace(example, values=()) for example in self.shown(examples)])
-        return [
-            [
-                replace(one, confidence=sure)
-                for one, sure in zip(own, rescale([one.confidence for one in own], self.scaling), strict=True)
-            ]
-            for own in filled
-        ]
+        scaled = iter(rescale([cell.confidence for cells in filled for cell in cells], self.scaling))
+        return [[replace(cell, confidence=next(scaled)) for cell in cells] for cells in filled]
 
 
 @dataclass
@@ -74,17 +72,17 @@ class MuCeF:
     card: ModelCard = field(default_factory=ModelCard)
 
     def language_for(self, example: FillExample) -> str:
-        """That of the text, or without words there, that of the table. There may be no checkpoint for it."""
+        """The text's language or, if it has no words, the table's. There may be no checkpoint for it."""
         table = example.table
-        around = " ".join([*(cell for row in table.grid[:3] for cell in row[:20]), table.title])
-        return language_of(example.text) or language_of(around) or next(iter(self.checkpoints))
+        first_cells = " ".join([*(cell for row in table.grid[:3] for cell in row[:20]), table.title])
+        return language_of(example.text) or language_of(first_cells) or next(iter(self.checkpoints))
 
     def checkpoint_for(self, example: FillExample) -> Checkpoint:
-        """For a language that it lacks, the English one if there is that."""
+        """The checkpoint of the example's language. Otherwise the English one, if there is one."""
         return self.checkpoints.get(self.language_for(example)) or self.checkpoints[min(self.checkpoints)]
 
     def fill(self, examples: Sequence[FillExample]) -> list[list[Filled]]:
-        """The best guess for every missing cell."""
+        """The best guess for every missing cell, whatever its confidence."""
         for example in examples:
             if len(example.missing) > MOST_MISSING:
                 raise FewtabError(f"{len(example.missing):,} missing cells are past the limit of {MOST_MISSING:,}")
@@ -93,24 +91,22 @@ class MuCeF:
         chosen = list(map(self.checkpoint_for, examples))
         filled: dict[int, list[Filled]] = {}
         for checkpoint in self.checkpoints.values():
-            if members := [at for at, own in enumerate(chosen) if own is checkpoint]:
-                filled.update(zip(members, checkpoint.fill([examples[at] for at in members]), strict=True))
-        return [filled[at] for at in range(len(examples))]
+            if indices := [i for i, choice in enumerate(chosen) if choice is checkpoint]:
+                filled.update(zip(indices, checkpoint.fill([examples[i] for i in indices]), strict=True))
+        return [filled[i] for i in range(len(examples))]
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as partial:
+            entries = {}
             for language, checkpoint in self.checkpoints.items():
                 (partial / language).mkdir(parents=True)
-                checkpoint.network.describe(partial / language)
+                checkpoint.network.save_config(partial / language)
                 save_model(checkpoint.network, str(partial / language / "model.safetensors"))
-            facts = {name: {key: getattr(own, key) for key in _STORED} for name, own in self.checkpoints.items()}
-            write_manifest(partial, FORMAT, VERSION, checkpoints=facts, card=self.card.to_json())
+                entries[language] = {name: getattr(checkpoint, name) for name in _MANIFEST_FIELDS}
+            write_manifest(partial, FORMAT, VERSION, checkpoints=entries, card=self.card.to_json())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         manifest = read_manifest(folder, FORMAT, VERSION)
-        stored = manifest["checkpoints"].items()
-        return cls(
-            {language: Checkpoint(folder / language, **facts) for language, facts in stored},
-            ModelCard.from_json(manifest["card"]),
-        )
+        checkpoints = {name: Checkpoint(folder / name, **entry) for name, entry in manifest["checkpoints"].items()}
+        return cls(checkpoints, ModelCard.from_json(manifest["card"]))

@@ -1,4 +1,4 @@
-"""The thesis's model: three inputs fused (equation 4.7), and a chain of three fusion-gated decoders (equation 4.8)."""
+"""The thesis's model: three fused inputs (equation 4.7), and a chain of three fusion-gated decoders (equation 4.8)."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,29 +12,27 @@ from torch import nn
 from torch.nn import functional
 from transformers import BertConfig, BertModel
 
-from fewtab.mucef.decoder import MCV, MSS, POINTER_EXAMPLES, detokenize, new_decoder, start_as_pointer, warm_start
-from fewtab.mucef.filler import StoredNetwork, headers_of, parts_of, spread
+from fewtab.mucef.decoder import POINTER_EXAMPLES, DecoderVocabulary, new_decoder, start_as_pointer, warm_start
+from fewtab.mucef.filler import Generator, StoredNetwork, evenly_spaced, headers_of
 from fewtab.nn.bert import MAX_TOKENS
-from fewtab.nn.hardware import autocast, device
+from fewtab.nn.hardware import device
 from fewtab.nn.packing import padded
 from fewtab.nn.published import load_bert
-from fewtab.nn.vocabulary import Vocabulary
 from fewtab.problems.fill import Filled, FillExample
 
-CHAIN = 3
-_CELLS = 18  # in one subtable, which then fits BERT; more cells make further subtables
-_VALUE_TOKENS, _HEADER_TOKENS, _BATCH = 32, 8, 32
+DECODERS = 3  # cell i is written by decoder i mod 3
+_VALUE_TOKENS, _HEADER_TOKENS, _TITLE_TOKENS = 32, 8, 48
 
 
-class Lesson(NamedTuple):
+class ThesisBatch(NamedTuple):
     inputs: list[torch.Tensor]  # subtable, description, metadata: each [examples, tokens], padded with 0
-    headers: torch.Tensor  # [examples, tokens] S0, the column headers
-    cells: torch.Tensor  # [examples, most cells] where each <MCV> is in the subtable, padded with -1
-    values: list[torch.Tensor]  # for each step, [examples that have that cell, tokens]: <SOS>, the value, <MSS>
+    headers: torch.Tensor  # [examples, tokens] the column headers, from which the first state S0 is made
+    cells: torch.Tensor  # [examples, cells] the position of each <MCV> in the subtable, padded with -1
+    values: list[torch.Tensor]  # for each cell, [examples that have it, tokens]: <SOS>, the value, <MSS>
 
 
 class InputFusion(nn.Module):
-    """Equation 4.7. The three are weighted and joined end to end, as the thesis's text says."""
+    """Equation 4.7. The three encoded inputs are weighted and concatenated, as the thesis's text describes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,7 +43,7 @@ class InputFusion(nn.Module):
 
 
 class FusionGate(nn.Module):
-    """Equation 4.8. The norm gives the decoder's attention the scale of BERT's states again."""
+    """Equation 4.8. A layer norm restores the scale of BERT's states, which the decoder's attention expects."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -57,135 +55,111 @@ class FusionGate(nn.Module):
         return self.norm((self.of_input * (embedding - 0.5) + self.of_state(state)[:, None]).sigmoid())
 
 
-class Thesis(StoredNetwork):
+class Thesis(Generator, StoredNetwork):
     def __init__(self, config: BertConfig, tokenizer: Tokenizer) -> None:
         super().__init__()
-        self.config, self.vocabulary = config, Vocabulary(tokenizer)
-        self.mcv, self.mss = map(tokenizer.get_vocab().__getitem__, (MCV, MSS))
+        self.config, self.vocabulary = config, DecoderVocabulary(tokenizer)
         self.backbone_encoder = BertModel(config, add_pooling_layer=False)
         words = self.backbone_encoder.embeddings.word_embeddings
-        self.backbone_decoders: Any = nn.ModuleList(new_decoder(config, words) for _ in range(CHAIN))
-        self.fusion, self.gates = InputFusion(), nn.ModuleList(FusionGate(config.hidden_size) for _ in range(CHAIN))
+        self.backbone_decoders: Any = nn.ModuleList(new_decoder(config, words) for _ in range(DECODERS))
+        self.fusion, self.gates = InputFusion(), nn.ModuleList(FusionGate(config.hidden_size) for _ in range(DECODERS))
         self.cell = nn.Linear(config.hidden_size, config.hidden_size)
 
     @classmethod
-    def start(cls, backbone: str, layers: int, language: str, examples: Sequence[FillExample]) -> Self:
+    @torch.no_grad()
+    def from_backbone(cls, backbone: str, layers: int, language: str, examples: Sequence[FillExample]) -> Self:
         bert, tokenizer = load_bert(backbone, layers)
-        model = cls(bert.config, tokenizer)
+        model = cls(bert.config, tokenizer).eval()
         model.backbone_encoder.load_state_dict(bert.bert.state_dict())
-        first, *others = model.eval().backbone_decoders
+        first, *others = model.backbone_decoders
         warm_start(first, bert)
-        batch = model.lesson(spread(examples, POINTER_EXAMPLES))
-        with torch.no_grad():
-            embedding, _, state, _ = model._encode(batch)
-            start_as_pointer(first, torch.cat(batch.inputs, 1), model.gates[0](embedding, state))
+        batch = model.training_batch(evenly_spaced(examples, POINTER_EXAMPLES))
+        embedding, _, state, _ = model._encode(batch)
+        start_as_pointer(first, torch.cat(batch.inputs, 1), model.gates[0](embedding, state))
         for decoder in others:
             decoder.load_state_dict(first.state_dict())
         return model
 
-    def describe(self, folder: Path) -> None:
-        self.config.to_json_file(folder / "config.json")
-        self.vocabulary.tokenizer.save(str(folder / "tokenizer.json"))
-
     @classmethod
-    def rebuild(cls, folder: Path) -> Self:
+    def from_config(cls, folder: Path) -> Self:
         tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
         return cls(BertConfig.from_json_file(folder / "config.json"), tokenizer)
 
-    def _sequence(self, ids: Sequence[int]) -> np.ndarray:
-        return np.array([self.vocabulary.cls, *ids[: MAX_TOKENS - 2], self.vocabulary.sep])
+    def save_config(self, folder: Path) -> None:
+        self.config.to_json_file(folder / "config.json")
+        self.vocabulary.tokenizer.save(str(folder / "tokenizer.json"))
 
-    def _collate(self, parts: Sequence[tuple[FillExample, int]]) -> Lesson:
-        """Each part is an example and the first of its cells to take. They must come with the most cells first."""
-        cell, sep = self.vocabulary.cell, self.vocabulary.sep
-        sequences, values = [], []
-        for example, first in parts:
-            subtable: list[int] = []
-            names: list[int] = []
-            for row, column in example.missing[first : first + _CELLS]:  # equation 4.2
-                of_row, of_column = (cell(name, _HEADER_TOKENS) for name in headers_of(example, row, column))
-                subtable += [self.mcv, *of_row, sep, *of_column, *cell(f"{row} {column}", 6), sep]
-                names += of_column
-            metadata = [*cell(example.table.title, 48), sep, *cell(example.table.section, 48)]
-            sequences.append(list(map(self._sequence, (subtable, cell(example.text, MAX_TOKENS), metadata, names))))
-            own = example.values[first : first + _CELLS]
-            values.append([np.array([self.vocabulary.cls, *cell(value, _VALUE_TOKENS), self.mss]) for value in own])
+    def _sequences(self, part: FillExample) -> list[np.ndarray]:
+        """The subtable of missing cells (equation 4.2), the description, the metadata and the column headers."""
+        vocabulary, tokenize, sep = self.vocabulary, self.vocabulary.cell, self.vocabulary.sep
+        subtable: list[int] = []
+        headers: list[int] = []
+        for row, column in part.missing:
+            row_header, column_header = (tokenize(name, _HEADER_TOKENS) for name in headers_of(part, row, column))
+            subtable += [vocabulary.mcv, *row_header, sep, *column_header, *tokenize(f"{row} {column}", 6), sep]
+            headers += column_header
+        metadata = [*tokenize(part.table.title, _TITLE_TOKENS), sep, *tokenize(part.table.section, _TITLE_TOKENS)]
+        sequences = subtable, tokenize(part.text, MAX_TOKENS), metadata, headers
+        return [np.array([vocabulary.cls, *ids[: MAX_TOKENS - 2], sep]) for ids in sequences]
+
+    def collate(self, parts: Sequence[FillExample]) -> ThesisBatch:
+        vocabulary, sequences = self.vocabulary, list(map(self._sequences, parts))
         *inputs, headers = (padded(column, 0) for column in zip(*sequences, strict=True))
-        cells = padded([np.flatnonzero(own[0] == self.mcv) for own in sequences], -1)
-        steps = [padded([own[at] for own in values if at < len(own)], 0) for at in range(len(values[0]))]
-        return Lesson(inputs, headers, cells, steps)
+        cells = padded([np.flatnonzero(subtable == vocabulary.mcv) for subtable, *_ in sequences], -1)
+        values = []
+        for i in range(len(parts[0].values)):
+            tokens = (vocabulary.cell(part.values[i], _VALUE_TOKENS) for part in parts if i < len(part.values))
+            values.append(padded([np.array([vocabulary.cls, *ids, vocabulary.mss]) for ids in tokens], 0))
+        return ThesisBatch(inputs, headers, cells, values)
 
-    def lesson(self, examples: Sequence[FillExample]) -> Lesson:
-        return self._collate([(example, 0) for example in sorted(examples, key=lambda e: -len(e.missing))])
+    def _encode(self, batch: ThesisBatch) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The fused input embedding, its mask, the first state, and the [examples, cells, width] <MCV> encodings."""
+        *encoded, headers = (self.backbone_encoder(ids, ids > 0)[0] for ids in (*batch.inputs, batch.headers))
+        real = (batch.headers > 0)[..., None]
+        state = (headers * real).sum(1) / real.sum(1)
+        cells = encoded[0][torch.arange(len(headers))[:, None], batch.cells]
+        return self.fusion(encoded), torch.cat(batch.inputs, 1) > 0, state, self.cell(cells)
 
-    def _encode(self, lesson: Lesson) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The input embedding with its mask, the first state, and [examples, cells, width] for the <MCV> tokens."""
-        *encoded, headers = (self.backbone_encoder(ids, ids > 0)[0] for ids in (*lesson.inputs, lesson.headers))
-        real = (lesson.headers > 0)[..., None]
-        cells = encoded[0][torch.arange(len(headers))[:, None], lesson.cells]
-        return (
-            self.fusion(encoded),
-            torch.cat(lesson.inputs, 1) > 0,
-            (headers * real).sum(1) / real.sum(1),
-            self.cell(cells),
-        )
-
-    def _inputs(self, ids: torch.Tensor, cell: torch.Tensor, fused: torch.Tensor, mask: torch.Tensor) -> dict[str, Any]:
-        """The decoder is told which cell is its own by that cell's encoding, added to each of its inputs."""
+    def _decode(
+        self, decoder: Any, ids: torch.Tensor, cell: torch.Tensor, fused: torch.Tensor, mask: torch.Tensor
+    ) -> torch.Tensor:
+        """[examples, tokens, width] states. The cell's encoding is added to each input, to say which cell is due."""
         words = self.backbone_encoder.embeddings.word_embeddings(ids) + 0.1 * cell[:, None]
-        return {
-            "inputs_embeds": words,
-            "encoder_hidden_states": fused,
-            "encoder_attention_mask": mask,
-            "use_cache": False,
-        }
+        memory = {"encoder_hidden_states": fused, "encoder_attention_mask": mask}
+        return decoder.bert(inputs_embeds=words, use_cache=False, **memory)[0]
 
-    def forward(self, lesson: Lesson) -> dict[str, torch.Tensor]:
-        embedding, mask, state, cells = self._encode(lesson)
+    def forward(self, batch: ThesisBatch) -> dict[str, torch.Tensor]:
+        embedding, mask, state, cells = self._encode(batch)
         losses = []
-        for step, ids in enumerate(lesson.values):  # teacher forcing: the state passed on has read the true value
-            count, targets = len(ids), ids[:, 1:]
-            fused = self.gates[step % CHAIN](embedding[:count], state[:count])
-            decoder = self.backbone_decoders[step % CHAIN]
-            states = decoder.bert(**self._inputs(ids[:, :-1], cells[:count, step], fused, mask[:count]))[0]
+        for i, ids in enumerate(batch.values):  # teacher forcing: the state that is passed on has read the true value
+            count, targets, decoder = len(ids), ids[:, 1:], self.backbone_decoders[i % DECODERS]
+            fused = self.gates[i % DECODERS](embedding[:count], state[:count])
+            states = self._decode(decoder, ids[:, :-1], cells[:count, i], fused, mask[:count])
             logits = decoder.cls(states[targets > 0])
             losses.append(functional.cross_entropy(logits.float(), targets[targets > 0], reduction="none"))
-            state = states[targets == self.mss]
+            state = states[targets == self.vocabulary.mss]
         return {"tokens": torch.cat(losses).mean()}
 
-    @torch.inference_mode()
-    def fill(self, examples: Sequence[FillExample]) -> list[list[Filled]]:
-        parts = parts_of(examples, _CELLS)
-        found: dict[tuple[int, int], list[Filled]] = {}
-        for start in range(0, len(parts), _BATCH):
-            some = parts[start : start + _BATCH]
-            with autocast():
-                lesson = send_to_device(self._collate([(examples[at], first) for at, first in some]), device())
-                found.update(zip(some, self._generate(lesson), strict=True))
-        return [
-            [value for first in range(0, len(example.missing), _CELLS) for value in found[at, first]]
-            for at, example in enumerate(examples)
-        ]
-
-    def _generate(self, lesson: Lesson) -> list[list[Filled]]:
-        """Greedy. The chain runs once for each <MCV>, so there is exactly one value for each."""
-        embedding, mask, state, cells = self._encode(lesson)
-        filled: list[list[Filled]] = [[] for _ in state]
-        for step in range(cells.shape[1]):
-            count = int((lesson.cells[:, step] >= 0).sum())
-            fused, state = self.gates[step % CHAIN](embedding[:count], state[:count]), state[:count].clone()
-            decoder, chance = self.backbone_decoders[step % CHAIN], state.new_ones(count)
-            ids = lesson.cells.new_zeros(count, _VALUE_TOKENS + 1)
-            ids[:, 0], writing = self.vocabulary.cls, torch.arange(count, device=ids.device)
+    def generate(self, parts: Sequence[FillExample]) -> list[list[Filled]]:
+        """Greedy decoding. The chain runs once for each <MCV>, so each cell gets exactly one value."""
+        batch, end = send_to_device(self.collate(parts), device()), self.vocabulary.mss
+        embedding, mask, state, cells = self._encode(batch)
+        filled: list[list[Filled]] = [[] for _ in parts]
+        for i in range(cells.shape[1]):
+            count = int((batch.cells[:, i] >= 0).sum())
+            fused, state = self.gates[i % DECODERS](embedding[:count], state[:count]), state[:count].clone()
+            decoder, probabilities = self.backbone_decoders[i % DECODERS], state.new_ones(count)
+            ids = batch.cells.new_zeros(count, _VALUE_TOKENS + 1)
+            ids[:, 0], active = self.vocabulary.cls, torch.arange(count, device=ids.device)
             for length in range(1, ids.shape[1]):
-                inputs = self._inputs(ids[writing, :length], cells[writing, step], fused[writing], mask[writing])
-                state[writing] = decoder.bert(**inputs)[0][:, -1].to(state.dtype)
-                best, token = decoder.cls(state[writing]).float().softmax(1).max(1)
-                chance[writing] *= best
-                writing, token = writing[token != self.mss], token[token != self.mss]
-                ids[writing, length] = token
-                if not len(writing):
+                states = self._decode(decoder, ids[active, :length], cells[active, i], fused[active], mask[active])
+                state[active] = states[:, -1].to(state.dtype)
+                probability, token = decoder.cls(state[active]).float().softmax(1).max(1)
+                probabilities[active] *= probability
+                active, token = active[token != end], token[token != end]
+                ids[active, length] = token
+                if not len(active):
                     break
-            for values, written, sure in zip(filled, ids.tolist(), chance.tolist(), strict=False):
-                values.append(Filled(detokenize(self.vocabulary, list(filter(None, written))), sure, "generated"))
+            for values, written, confidence in zip(filled, ids.tolist(), probabilities.tolist(), strict=False):
+                values.append(Filled(self.vocabulary.detokenize(written), confidence, "generated"))
         return filled

@@ -10,10 +10,9 @@ from jinja2 import Environment, PackageLoader
 from fewtab.artifacts import atomic, write_json
 from fewtab.datasets.fill.store import read_split, set_languages
 from fewtab.mucef.filler import Filler
-from fewtab.mucef.fit import guesses, outcomes
 from fewtab.mucef.model import MuCeF
 from fewtab.nn.calibration import calibration_error
-from fewtab.problems.fill import Filled, FillExample, is_copyable, is_exact, perfect_score, score
+from fewtab.problems.fill import CellFilling, Filled, FillExample, guesses, is_copyable, is_exact, perfect_score, score
 from fewtab.reports.markdown import markdown_table
 from fewtab.tables.text import alphanumeric
 from fewtab.tables.values import cell_type
@@ -79,7 +78,7 @@ def evaluate(model: Path, data: Path, rules: Mapping[str, Filler], folder: Path)
         if not (query := read_split(data, name, "query")):
             continue
         filled = mucef.fill(query)
-        confidences, correct = outcomes(query, filled)
+        confidences, correct = CellFilling().outcomes(query, filled)
         threshold = mucef.checkpoints[language].threshold
         written = [right for sure, right in zip(confidences, correct, strict=True) if sure >= threshold]
         metrics[name] = score(query, guesses(filled)) | {

@@ -1,1 +1,1 @@
-"""What MuCeF is compared with."""
+"""The fillers that MuCeF is compared with: two rules, an LSTM, BERT2BERT, TAPAS and T5."""

@@ -9,9 +9,8 @@ from typing import Any
 import torch
 
 from fewtab.artifacts import read_json, remove, write_json
-from fewtab.baselines.filling.bert2bert import Bert2Bert
-from fewtab.baselines.filling.lstm import LSTMFiller
 from fewtab.baselines.filling.rules import copy_sentence
+from fewtab.baselines.filling.seq2seq import Bert2Bert, LSTMFiller
 from fewtab.baselines.filling.t5 import T5Filler
 from fewtab.baselines.filling.tapas import TapasFiller
 from fewtab.datasets.fill.store import read_language, read_split, set_languages
@@ -58,7 +57,9 @@ def untrained(
         tapas = TapasFiller(*load_bert(backbone, settings.layers), settings.tapas).as_pointer(examples)
         return f"TAPAS ({tapas.origin})", tapas
     titles = {"thesis": "the thesis's MuCeF", "copier": "copier", "copier-no-metadata": "copier without metadata"}
-    return titles[name], architecture_named(name.partition("-")[0]).start(backbone, settings.layers, "en", examples)
+    return titles[name], architecture_named(name.partition("-")[0]).from_backbone(
+        backbone, settings.layers, "en", examples
+    )
 
 
 def run_contender(
@@ -81,9 +82,7 @@ def run_contender(
     title, network = untrained(name, mucef.en.backbone, settings, examples)
     rate = getattr(settings.learning_rates, name, None)  # the copier keeps those of mucef.en
     own = replace(mucef.en, learning_rate=rate, backbone_learning_rate=rate) if rate else mucef.en
-    spent = train_network(
-        network, examples, own, mucef, folder / "state", log, by_size=bool(rate), seconds=60 * settings.minutes
-    )
+    spent = train_network(network, examples, own, mucef, folder / "state", log, seconds=60 * settings.minutes)
     rows = _scored(title, network.fill, sets, minutes=spent["seconds"] / 60, steps=int(spent["steps"]))
     write_json(folder / "rows.json", rows)
     remove(folder / "state")

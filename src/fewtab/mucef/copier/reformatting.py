@@ -1,4 +1,4 @@
-"""Values of the text, spelled as a table may spell them."""
+"""Finds a text's numbers and dates, and rewrites them in common formats and in a column's format."""
 
 import re
 from collections import Counter
@@ -9,11 +9,18 @@ from typing import NamedTuple
 from fewtab.synthesis.dates import DATE_FORMATS, date_spellings, spell_date
 from fewtab.tables.values import Value, cell_type, find_values, parse_date
 
-_PARTS = {
+_PARTIAL_DATES = {
     "en": ("{d} {month}", "{month} {d}", "{month} {y}", "{mon} {d}", "{d} {mon}"),
     "zh": ("{y}年{m}月", "{m}月{d}日", "{y}-{m:02}"),
 }
-_RARER = ("{y}/{m:02}/{d:02}", "{y}.{m:02}.{d:02}", "{y}-{m}-{d}", "{m}/{d}/{y}", "{d}/{m}/{y}", "{d:02}.{m:02}.{y}")
+_RARE_DATES = (
+    "{y}/{m:02}/{d:02}",
+    "{y}.{m:02}.{d:02}",
+    "{y}-{m}-{d}",
+    "{m}/{d}/{y}",
+    "{d}/{m}/{y}",
+    "{d:02}.{m:02}.{y}",
+)
 _CARDINALS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
     " eighteen nineteen twenty"
@@ -29,26 +36,35 @@ _ORDINAL_DAY = re.compile(r"(?<=\d)(?:st|nd|rd|th)(?: of)?(?= [A-Z])")
 _AFFIXED = re.compile(r"(\D{0,4}?)(\d[\d,]*(?:\.\d+)?)(\D{0,6})")
 _SCALES = {"万": 1e4, "亿": 1e8}
 
-WAYS = 14
+# The reformatting rules, each a feature of the scorer. DATE is the first of five, one for each of DATE_FORMATS.
+RULES = 14
 DATE, PART, COLUMN_DATE, NUMBER, ORDINAL, COLUMN_NUMBER, RANGE, SHORT_RANGE, BRACKETED, SEASON = 0, 5, *range(6, 14)
 
 
-class Respelling(NamedTuple):
+class Reformatted(NamedTuple):
     text: str
     start: int
     end: int
-    way: int  # DATE plus the format's place, or one of the others
+    rule: int
 
 
 class Style(NamedTuple):
     """How a column writes its dates or numbers."""
 
-    date: str = ""
-    number: tuple[str, str, bool] | None = None  # what comes before and after it, and whether it has commas
+    date: str = ""  # a format string
+    number: tuple[str, str, bool] | None = None  # the prefix, the suffix, and whether thousands have commas
 
 
 def style_of(cells: Sequence[str]) -> Style:
-    formats = (*DATE_FORMATS["en"], *DATE_FORMATS["zh"], *_PARTS["en"], *_PARTS["zh"], *_RARER, "{y}年")
+    """The commonest number format among the cells or, if none is a number, the commonest date format."""
+    formats = (
+        *DATE_FORMATS["en"],
+        *DATE_FORMATS["zh"],
+        *_PARTIAL_DATES["en"],
+        *_PARTIAL_DATES["zh"],
+        *_RARE_DATES,
+        "{y}年",
+    )
     dates = Counter(
         form for cell in cells if (date := parse_date(cell)) for form, text in spell_date(date, formats) if text == cell
     )
@@ -59,17 +75,23 @@ def style_of(cells: Sequence[str]) -> Style:
     return Style(number=(*affixes, any("," in found[2] for found in numbers)))
 
 
+def has_style(text: str, style: Style) -> bool:
+    """Whether `text` is a date in the style's format, or a number with its prefix and suffix."""
+    found = style_of([text])
+    return found.number[:2] == style.number[:2] if found.number and style.number else found == style != Style()
+
+
 def values_in(text: str) -> list[Value]:
-    """Also numbers in English words, and dates such as 25th July 2009."""
+    """The text's numbers and dates, including English number words and dates such as 25th July 2009."""
     cuts = [found.span() for found in _ORDINAL_DAY.finditer(text)]
 
-    def moved(offset: int) -> int:
+    def original(offset: int) -> int:
         for start, end in cuts:
             offset += (end - start) * (offset > start)
         return offset
 
     found = [
-        value._replace(start=moved(value.start), end=moved(value.end))
+        value._replace(start=original(value.start), end=original(value.end))
         for value in find_values(_ORDINAL_DAY.sub("", text))
     ]
     for word in _NUMBER_WORD.finditer(text):
@@ -87,9 +109,10 @@ def _ordinal(number: int) -> str:
 
 
 def _spellings(value: Value, written: str, language: str, styles: Sequence[Style]) -> Iterator[tuple[str, int]]:
+    """Other ways to write one value, each with its rule."""
     if isinstance(value.value, tuple):
-        yield from ((text, DATE + at) for at, text in enumerate(date_spellings(value.value, language)))
-        yield from ((text, PART) for _, text in spell_date(value.value, _PARTS[language]))
+        yield from ((text, DATE + i) for i, text in enumerate(date_spellings(value.value, language)))
+        yield from ((text, PART) for _, text in spell_date(value.value, _PARTIAL_DATES[language]))
         yield from ((text, COLUMN_DATE) for _, text in spell_date(value.value, [s.date for s in styles if s.date]))
         return
     number = value.value
@@ -101,23 +124,24 @@ def _spellings(value: Value, written: str, language: str, styles: Sequence[Style
         yield _ordinal(int(number)), ORDINAL
     if language == "en" and is_digits and 1850 < number < 2100 and len(written) == 4:
         yield f"{number:.0f}–{(number + 1) % 100:02.0f}", SEASON
-    for before, after, commas in (style.number for style in styles if style.number):
-        scale = _SCALES.get(after.strip()[:1], 1)
+    for prefix, suffix, commas in (style.number for style in styles if style.number):
+        scale = _SCALES.get(suffix.strip()[:1], 1)
         digits = as_written if is_digits and scale == 1 and not commas else _plain(round(number / scale, 8), commas)
-        yield before + digits + after, COLUMN_NUMBER
+        yield prefix + digits + suffix, COLUMN_NUMBER
 
 
-def respellings(text: str, values: Sequence[Value], language: str, styles: Sequence[Style]) -> Iterator[Respelling]:
+def reformat(text: str, values: Sequence[Value], language: str, styles: Sequence[Style]) -> Iterator[Reformatted]:
+    """Each value in other formats, and each two neighbouring values as a range or as "a (b)"."""
     for value in values:
-        for spelled, way in _spellings(value, text[value.start : value.end], language, styles):
-            yield Respelling(spelled, value.start, value.end, way)
+        for spelled, rule in _spellings(value, text[value.start : value.end], language, styles):
+            yield Reformatted(spelled, value.start, value.end, rule)
     for first, second in pairwise(values):
         gap, one, other = text[first.end : second.start], text[first.start : first.end], text[second.start : second.end]
         if first.end > second.start or len(gap) > 24:
             continue
         if "(" in gap:
-            yield Respelling(f"{one} ({other})", first.start, second.end, BRACKETED)
+            yield Reformatted(f"{one} ({other})", first.start, second.end, BRACKETED)
             continue
-        yield Respelling(f"{one}–{other}", first.start, second.end, RANGE)
+        yield Reformatted(f"{one}–{other}", first.start, second.end, RANGE)
         if len(one) == len(other) == 4 and one[:2] == other[:2] and other.isdecimal():
-            yield Respelling(f"{one}–{other[2:]}", first.start, second.end, SHORT_RANGE)
+            yield Reformatted(f"{one}–{other[2:]}", first.start, second.end, SHORT_RANGE)
