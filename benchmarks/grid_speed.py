@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fewtab.fewtpt.inference import InferenceModel
-from fewtab.fewtpt.learner import FewTPTLearner
+from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.settings import DRAWS
 from fewtab.problems import TASKS
@@ -41,10 +41,10 @@ def main() -> None:
     for entry in arguments.sample:
         name, n = entry.split(":")
         benchmark = Benchmark(arguments.benchmark)
-        cached = FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings())
+        cached = FewTPTLearner(load_model(arguments.model), AdaptSettings())
         (score, first), (_, later) = (timed(cached, benchmark, name, int(n), draw) for draw in range(2))
         full_score, full = timed(
-            FewTPTLearner(InferenceModel.load(arguments.model), AdaptSettings(frozen_layers=0)),
+            FewTPTLearner(load_model(arguments.model), AdaptSettings(frozen_layers=0)),
             benchmark,
             name,
             int(n),

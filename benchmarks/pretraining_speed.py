@@ -19,9 +19,8 @@ from accelerate.utils import send_to_device
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from fewtab.fewtpt.encoding.settings import EncodingSettings
 from fewtab.fewtpt.pretrain import prepare
-from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
+from fewtab.fewtpt.settings import EncodingSettings, ModelSettings, PretrainSettings
 from fewtab.nn.hardware import device, has_bf16
 from fewtab.nn.loop import Schedule, train
 from fewtab.nn.packing import padded
@@ -49,8 +48,8 @@ def plain(corpus: Path, settings: PretrainSettings) -> tuple[nn.Module, Batches]
 
     def batch_at(number: int) -> torch.Tensor:
         positions = range(number * settings.tables_per_batch, (number + 1) * settings.tables_per_batch)
-        records = [shard[at] for shard, at in map(curriculum.stream.neighbourhood, positions)]
-        encoded = [curriculum.reader.encoder(record.table, "".join(record.snippets)[:128]) for record in records]
+        records = [shard[at] for shard, at in map(curriculum.stream.locate, positions)]
+        encoded = [curriculum.encoder(record.table, "".join(record.snippets)[:128]) for record in records]
         return padded([np.frombuffer(one.layout.sequences[0], np.int32)[::3].astype(np.int64) for one in encoded], 0)
 
     return Plain(settings.model), batch_at

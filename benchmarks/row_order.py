@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
-from fewtab.fewtpt.inference import InferenceModel
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.problems import TASKS
 from fewtab.problems.example import Example
@@ -34,7 +34,7 @@ def main() -> None:
     parser.add_argument("benchmark", type=Path)
     parser.add_argument("--split", choices=("query", "dev"), default="query")
     arguments = parser.parse_args()
-    reader, qa, rng = InferenceModel.load(arguments.model), TASKS["qa"], Random(0)
+    reader, qa, rng = load_model(arguments.model), TASKS["qa"], Random(0)
     examples = Benchmark(arguments.benchmark)["qa"].split(arguments.split)
 
     def accuracy(asked: list[Example]) -> float:

@@ -5,9 +5,9 @@ from pathlib import Path
 from prefect import get_run_logger, task
 
 from fewtab.artifacts import remove
-from fewtab.fewtpt.fit import fit_heads, score_dev
 from fewtab.fewtpt.pretrain import pretrain
 from fewtab.fewtpt.settings import FitSettings, PretrainSettings
+from fewtab.fewtud.fitting import fit_heads, score_dev
 from fewtab.nn.checkpoint import checkpoint_folder
 from fewtab.pipeline.tracking.curves import Curves
 from fewtab.pipeline.tracking.registry import register_version

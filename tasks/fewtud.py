@@ -35,10 +35,10 @@ class Model:
 
     def build(self) -> Learner:
         if self.entry == "fewtpt":
-            from fewtab.fewtpt.inference import InferenceModel
-            from fewtab.fewtpt.learner import FewTPTLearner
+            from fewtab.fewtpt.adaptation import FewTPTLearner
+            from fewtab.fewtpt.storage import load_model
 
-            return FewTPTLearner(InferenceModel.load(self.pretrained), self.adapt)
+            return FewTPTLearner(load_model(self.pretrained), self.adapt)
         if self.entry == "lexical":
             from fewtab.baselines.lexical import LexicalLearner
 
@@ -48,7 +48,7 @@ class Model:
     def identity(self) -> str:
         """A hash of what its scores depend on, so that new weights rerun FewTPT and leave the baselines be."""
         if self.entry == "fewtpt":
-            return json_hash([code_hash("fewtab.fewtpt.learner"), content_hash(self.pretrained), asdict(self.adapt)])
+            return json_hash([code_hash("fewtab.fewtpt.adaptation"), content_hash(self.pretrained), asdict(self.adapt)])
         if self.entry == "lexical":
             return code_hash("fewtab.baselines.lexical")
         import_learner(self.entry, self.workspace)  # a wrong name is refused before any run

@@ -14,11 +14,10 @@ from fewtab.baselines.sdcup import load_sdcup
 from fewtab.baselines.tabert.objectives import mask_lesson
 from fewtab.baselines.tabert.pretrain import load_tabert, pretrain_tabert
 from fewtab.errors import FewtabError
+from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.encoding import layouts
 from fewtab.fewtpt.encoding.batch import collate
-from fewtab.fewtpt.encoding.settings import EncodingSettings
-from fewtab.fewtpt.learner import FewTPTLearner
-from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.fewtpt.settings import AdaptSettings, EncodingSettings
 from fewtab.nn.bert import MAX_TOKENS
 from fewtab.problems import TASKS, tasks_of
 from fewtab.problems.scoring import EvalSet

@@ -8,9 +8,9 @@ import torch
 import fewtab
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.inference import InferenceModel
-from fewtab.fewtpt.learner import FewTPTLearner
+from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.fewtpt.storage import load_model
 from fewtab.problems.example import Example
 from fewtab.problems.scoring import EvalSet
 
@@ -34,14 +34,14 @@ def score(learner, samples, task, *, shots=True):
 
 
 def test_the_pretrained_head_answers_without_any_example(pretrained, samples):
-    assert score(FewTPTLearner(InferenceModel.load(pretrained), QUICK), samples, "qa", shots=False)["accuracy"] > 60
+    assert score(FewTPTLearner(load_model(pretrained), QUICK), samples, "qa", shots=False)["accuracy"] > 60
 
 
 @pytest.mark.parametrize(
     ("task", "metric"), [("qa", "accuracy"), ("schema", "micro_f1"), ("classification", "micro_f1")]
 )
 def test_tasks_are_learned_from_a_support_set(pretrained, samples, task, metric):
-    assert score(FewTPTLearner(InferenceModel.load(pretrained), QUICK), samples, task)[metric] > 70
+    assert score(FewTPTLearner(load_model(pretrained), QUICK), samples, task)[metric] > 70
 
 
 def test_selection_ranks_the_right_table_first(pretrained, samples):
@@ -54,13 +54,13 @@ def test_selection_ranks_the_right_table_first(pretrained, samples):
         ]
 
     exam = EvalSet("selection", lists("query", 9))
-    predictor = FewTPTLearner(InferenceModel.load(pretrained), QUICK).fit("selection", lists("train", 1), (), 0)
+    predictor = FewTPTLearner(load_model(pretrained), QUICK).fit("selection", lists("train", 1), (), 0)
     assert exam.score(exam.predict(predictor))["r10_at_1"] > 80
 
 
 @pytest.mark.parametrize("frozen_layers", [None, 1, 0])
 def test_a_draw_leaves_the_pretrained_model_as_it_was(pretrained, samples, frozen_layers):
-    learner = FewTPTLearner(InferenceModel.load(pretrained), AdaptSettings(frozen_layers, min_steps=3, max_steps=3))
+    learner = FewTPTLearner(load_model(pretrained), AdaptSettings(frozen_layers, min_steps=3, max_steps=3))
     before = {name: weight.clone() for name, weight in learner.pretrained.model.state_dict().items()}
     support, asked = examples(samples, "train", "verification"), examples(samples, "query", "verification")
     first, again = (learner.fit("verification", support, (), 0)(asked) for _ in range(2))
@@ -93,7 +93,7 @@ def test_a_damaged_or_newer_model_is_refused_by_name(pretrained, tmp_path):
     folder = shutil.copytree(pretrained, tmp_path / "model")
     (folder / "model.safetensors").write_bytes((pretrained / "model.safetensors").read_bytes()[:1000])
     with pytest.raises(FewtabError, match="damaged"):
-        InferenceModel.load(folder)
+        load_model(folder)
     (folder / "manifest.json").write_text(json.dumps({"format": "FewTPT", "version": 99}))
     with pytest.raises(FewtabError, match="needs a newer fewtab"):
-        InferenceModel.load(folder)
+        load_model(folder)

@@ -8,10 +8,10 @@ import torch
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.encoding import layouts
 from fewtab.fewtpt.encoding.batch import collate
-from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.masking import mask
 from fewtab.fewtpt.objectives import SMOOTHING, ColumnRelevancePrediction
 from fewtab.fewtpt.spatial import GatedCellFusion, SpatialAttention
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtpt.supervision import Targets
 from fewtab.fewtpt.token_encoder import TokenEncoder
 from fewtab.nn.bert import BertShape
@@ -24,7 +24,7 @@ TEAS = Table.from_rows(["品名", "产地", "价格"], [["龙井", "杭州", "12
 
 @pytest.fixture(scope="module")
 def reader(pretrained):
-    return InferenceModel.load(pretrained)
+    return load_model(pretrained)
 
 
 @pytest.mark.parametrize("frozen", [0, 1, 2])

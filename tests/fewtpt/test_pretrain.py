@@ -9,10 +9,9 @@ from safetensors.torch import load_file
 from fewtab.corpus import store
 from fewtab.corpus.record import Record
 from fewtab.fewtpt.adaptation import adapt
-from fewtab.fewtpt.encoding.settings import EncodingSettings
-from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.pretrain import pretrain
-from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.fewtpt.settings import AdaptSettings, EncodingSettings
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtpt.stream import RecordStream
 from fewtab.nn import hardware
 from fewtab.problems import tasks_of
@@ -52,7 +51,7 @@ def test_two_processes_match_one_at_the_same_global_batch(corpus, tiny, tmp_path
     two, curve = run(corpus, tmp_path / "two", replace(settings, processes=2))
     assert list(curve) == [1, 2, 3, 4]
     # Adam turns the rounding noise in a gradient that should be zero, such as a key's bias, into a whole step.
-    close = torch.cat([((one[name] - two[name]).abs() < 1e-5).flatten() for name in one if name != "rarity"])
+    close = torch.cat([((one[name] - two[name]).abs() < 1e-5).flatten() for name in one if name != "idf"])
     assert close.float().mean() > 0.999
 
 
@@ -78,7 +77,7 @@ def test_the_papers_model_learns_its_objectives_and_then_every_task(corpus, tiny
         task: [Example(table, "" if task == "classification" else "毛峰", label)] for task, label in labels.items()
     }
     full = AdaptSettings(frozen_layers=0, min_steps=40, max_steps=40, batch_size=5, learning_rate=0.02)
-    reader = adapt(InferenceModel.load(tmp_path / "model"), support, ["茶", "酒"], full, 0)
+    reader = adapt(load_model(tmp_path / "model"), support, ["茶", "酒"], full, 0)
     assert {task: reader.predict(task, examples)[0].label for task, examples in support.items()} == labels
 
 
@@ -96,7 +95,7 @@ def uneven(tmp_path, monkeypatch):
 
 
 def take(stream, positions):
-    return [records[at] for records, at in map(stream.neighbourhood, positions)]
+    return [records[at] for records, at in map(stream.locate, positions)]
 
 
 def test_the_stream_gives_each_record_once_a_pass_from_any_position(uneven):
@@ -119,9 +118,7 @@ def test_bf16_gives_nearly_the_losses_of_fp32(corpus, tiny, tmp_path, monkeypatc
     _, rounded = run(corpus, tmp_path / "bf16", replace(settings, bf16=True))
     assert rounded[3] != exact[3]
     assert rounded[3]["loss"] == pytest.approx(exact[3]["loss"], rel=0.03)
-    reader = adapt(
-        InferenceModel.load(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0
-    )
+    reader = adapt(load_model(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0)
     for task in tasks_of("FewTPT"):
         (prediction,) = reader.predict(task, [Example(Table.from_rows(["茶"], [["龙井"]]), "茶")])
         assert 0 <= prediction.confidence <= 1

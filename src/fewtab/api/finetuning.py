@@ -48,7 +48,7 @@ def finetune(start: TaskModel[Any], path: Path, models: Mapping[str, Path], out:
             final = start.trained(examples, task.classes(examples))
             final.calibrate(examples, predictions)
             final.model.card = replace(final.model.card, finetuned=[*final.model.card.finetuned, record])
-            final.model.save(partial / KINDS[task.model].subfolder)
+            KINDS[task.model].save(final.model, partial / KINDS[task.model].subfolder)
         write_json(partial / REPORT, record)
     return record | {"folder": str(out)}
 

@@ -8,20 +8,21 @@ from fewtab import paths
 from fewtab.api.tasks import FewTPTTaskModel, MuCeFTaskModel, TaskModel
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.inference import InferenceModel
+from fewtab.fewtpt.storage import load_model, save_model
 from fewtab.mucef.model import MuCeF
 
 
 class ModelKind(NamedTuple):
     subfolder: str
     load: Callable[[Path], Any]
+    save: Callable[[Any, Path], None]
     task_model: type[TaskModel[Any]]
 
 
 # By the name that a manifest's `format` and a task's `model` give.
 KINDS = {
-    "FewTPT": ModelKind(paths.FEWTPT.name, InferenceModel.load, FewTPTTaskModel),
-    "MuCeF": ModelKind(paths.MUCEF.name, MuCeF.load, MuCeFTaskModel),
+    "FewTPT": ModelKind(paths.FEWTPT.name, load_model, save_model, FewTPTTaskModel),
+    "MuCeF": ModelKind(paths.MUCEF.name, MuCeF.load, MuCeF.save, MuCeFTaskModel),
 }
 
 

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any, Self
 
 from fewtab.fewtpt.adaptation import adapt
+from fewtab.fewtpt.heads import HEADS
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.mucef.model import Checkpoint, MuCeF
@@ -17,7 +18,7 @@ from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.calibration import IDENTITY, refit_scaling
 from fewtab.problems import Task
-from fewtab.problems.example import Example, Prediction, Record, tables_of
+from fewtab.problems.example import Example, Prediction, Record
 from fewtab.problems.examples_file import read_examples
 from fewtab.problems.fill import Filled, FillExample
 from fewtab.problems.scoring import EvalSet
@@ -75,23 +76,14 @@ class FewTPTTaskModel(TaskModel[InferenceModel]):
         return self.model.predict(self.task.name, examples)
 
     def predict_hidden(self, examples: Sequence[Example]) -> list[Prediction]:
-        if self.task.has_classes and not self.model.model.classification.labels:  # pre-trained only: it scores 0
+        if not self.model.supports(self.task.name) and self.task.has_classes:  # pre-trained only: it scores 0
             return [Prediction((), 0.0)] * len(examples)
         return super().predict_hidden(examples)
 
     def trained(self, examples: Sequence[Example], classes: Sequence[str]) -> Self:
-        support, rng = list(examples), Random(0)
-        if self.task.name == "qa" and len(tables := tables_of(examples)) > 1:  # or it would forget "no answer"
-            asked = ((example, rng.choice(tables)) for example in examples[::5])
-            support += [
-                replace(one, table=other, label=None)
-                for one, other in asked
-                if other.header != one.table.header or not other.header
-            ]
-        self.model.encoder.remember(max(2048, 6 * len(examples)))
+        support = [*examples, *HEADS[self.task.name].finetuning_examples(examples, Random(0))]
+        self.model.enlarge_caches()
         model = adapt(self.model, {self.task.name: support}, classes, AdaptSettings(), seed=0)
-        model.no_answer_threshold = self.model.no_answer_threshold
-        model.calibration = self.model.calibration | ({self.task.name: IDENTITY} if self.task.has_classes else {})
         languages = {*model.card.languages, *main_languages(map(language_sample, examples))}
         model.card = replace(model.card, languages=sorted(languages))
         return type(self)(self.task, model)

@@ -1,8 +1,8 @@
-"""Section 3.2's three kinds of blank: tokens of the text, column names and cell values."""
+"""Masks tokens of the text, column names and cell values, as in section 3.2 of the paper."""
 
-import random
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -10,21 +10,13 @@ import torch
 
 from fewtab.fewtpt.encoding import layouts
 from fewtab.fewtpt.encoding.batch import Batch
-from fewtab.fewtpt.encoding.cells import OF_CONTENT
-from fewtab.fewtpt.encoding.encoder import (
-    CELL_BLOCK,
-    CELL_MATCH_BLOCK,
-    CELL_TO_TOKEN,
-    TOKEN_BLOCK,
-    TOKEN_TO_CELL,
-    Encoded,
-    Encoder,
-)
+from fewtab.fewtpt.encoding.encoder import CELL_TO_TOKEN, TOKEN_TO_CELL, Encoded, Encoder
+from fewtab.fewtpt.encoding.features import CELL_MATCH, COLUMN, CONTENT, TOKEN
 from fewtab.nn.packing import padded
 from fewtab.nn.vocabulary import Ids, Vocabulary
 
 TEXT_SHARE, NAME_SHARE, VALUE_SHARE = 0.20, 0.15, 0.15
-CANDIDATES = 8  # cell strings beside the masked ones
+CANDIDATES = 8  # cells that join the masked ones as candidates for their values
 
 
 class Masked(NamedTuple):
@@ -35,15 +27,15 @@ class Masked(NamedTuple):
     candidates: list[Ids]
 
 
-def sample_share(population: Sequence[int], share: float, rng: random.Random) -> list[int]:
-    """That share on average, even of a handful."""
+def sample_share(population: Sequence[int], share: float, rng: Random) -> list[int]:
+    """Samples `share` of the population. The count is rounded at random, so small populations get their share too."""
     return rng.sample(population, min(len(population), int(share * len(population) + rng.random())))
 
 
-def mask(encoded: Encoded, encoder: Encoder, rng: random.Random) -> Masked:
+def mask(encoded: Encoded, encoder: Encoder, rng: Random) -> Masked:
     tokens, blank, cells = encoded.tokens, encoder.vocabulary.mask, encoded.cells
     text, names, values = list(tokens.text), list(tokens.names), list(tokens.values)
-    hidden_text = {1 + at: text[at] for at in sample_share(range(len(text)), TEXT_SHARE, rng)}
+    hidden_text = {1 + index: text[index] for index in sample_share(range(len(text)), TEXT_SHARE, rng)}
     for node in hidden_text:
         text[node - 1] = blank
 
@@ -63,11 +55,11 @@ def mask(encoded: Encoded, encoder: Encoder, rng: random.Random) -> Masked:
     for cell in hidden:
         values[cell] = (blank,)
 
-    # What matches a blank would give it away.
+    # The features and relations of a masked node would give it away.
     features, relations, first = encoded.features.copy(), encoded.relations.copy(), encoded.first_cell
     token_nodes, cell_nodes = list(hidden_text), [first + cell for cell in (*hidden_names, *hidden)]
-    features[token_nodes, TOKEN_BLOCK] = features[cell_nodes, CELL_MATCH_BLOCK] = 0
-    features[:, CELL_BLOCK][cell_nodes, OF_CONTENT] = 0
+    features[token_nodes, TOKEN.columns] = features[cell_nodes, CELL_MATCH.columns] = 0
+    features[np.ix_(cell_nodes, [COLUMN[name] for name in CONTENT])] = 0
     relations[token_nodes, first:] = relations[1:first, cell_nodes] = TOKEN_TO_CELL
     relations[cell_nodes, 1:first] = relations[first:, token_nodes] = CELL_TO_TOKEN
     blanked = replace(tokens, text=tuple(text), names=names, values=values)
@@ -76,7 +68,7 @@ def mask(encoded: Encoded, encoder: Encoder, rng: random.Random) -> Masked:
 
 
 class Blanks(NamedTuple):
-    tokens: torch.Tensor  # [masked tokens] places among the batch's tokens
+    tokens: torch.Tensor  # [masked tokens] positions among the batch's tokens
     nodes: torch.Tensor  # [masked tokens] the node that each belongs to
     ids: torch.Tensor  # [masked tokens]
     is_name: torch.Tensor  # [masked tokens]
@@ -87,7 +79,7 @@ class Blanks(NamedTuple):
 
 
 def collate_blanks(examples: Sequence[Masked], batch: Batch, vocabulary: Vocabulary) -> Blanks:
-    """The blanks of the batch's first examples. The candidates join the batch's sequences."""
+    """Collates the masks of the batch's first examples, and adds their candidates to the batch's sequences."""
     tokens: list[tuple[int, int, int, bool]] = []
     answers: list[int] = []
     strings: list[np.ndarray] = []
@@ -99,7 +91,7 @@ def collate_blanks(examples: Sequence[Masked], batch: Batch, vocabulary: Vocabul
         for cell, name in example.names.items():
             sequence, start, end = layout.spans[cell, 2].tolist()
             span = range(starts[sequence] + start, starts[sequence] + end)
-            tokens += [(at, first_cell + cell, token, True) for at, token in zip(span, name, strict=False)]
+            tokens += [(index, first_cell + cell, token, True) for index, token in zip(span, name, strict=False)]
         cells += [first_cell + cell for cell in example.values]
         answers += example.values.values()
         choices += [len(strings) + np.arange(len(example.candidates))] * len(example.values)
@@ -108,9 +100,9 @@ def collate_blanks(examples: Sequence[Masked], batch: Batch, vocabulary: Vocabul
                 1 + batch.sequences.add(layouts.alone(ids, vocabulary.cls, vocabulary.sep)) + np.arange(len(ids))
             )
     nothing = [np.zeros(0, np.int64)]
-    places, nodes, token_ids, is_name = torch.tensor(tokens, dtype=torch.long).view(-1, 4).T
+    positions, nodes, token_ids, is_name = torch.tensor(tokens, dtype=torch.long).view(-1, 4).T
     return Blanks(
-        tokens=places,
+        tokens=positions,
         nodes=nodes,
         ids=token_ids,
         is_name=is_name,

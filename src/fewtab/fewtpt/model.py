@@ -1,11 +1,13 @@
 """FewTPT: BERT over tokens, gated cell vectors, small layers over cells, then rows, columns and the task heads."""
 
+from collections.abc import Mapping, Sequence
+
 import torch
 from torch import nn
 from torch.nn import functional
 
 from fewtab.fewtpt.encoding.batch import Batch
-from fewtab.fewtpt.encoding.encoder import FEATURES
+from fewtab.fewtpt.encoding.features import NAMES
 from fewtab.fewtpt.output import ModelOutput, gather, mean_of
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.spatial import CellLayers, GatedCellFusion, SpatialAttention
@@ -14,17 +16,20 @@ from fewtab.nn.bert import BertShape
 
 
 class FewTPT(TableModel):
-    def __init__(self, settings: ModelSettings, shape: BertShape) -> None:
+    def __init__(
+        self, settings: ModelSettings, shape: BertShape, labels: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
         super().__init__(settings, shape)
         width = settings.width
         self.narrow = nn.Identity() if width == shape.width else nn.Linear(shape.width, width)
         self.fusion = GatedCellFusion(width) if settings.gated_fusion else None
         self.features = None
         if settings.encoding.match_features:
-            self.features = nn.Sequential(nn.Linear(FEATURES + 3, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+            self.features = nn.Sequential(nn.Linear(len(NAMES) + 3, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+            self.feature_inputs = {"features.0.weight": (0, NAMES)}  # `similarities` adds the last three
         self.cell_layers = CellLayers(width, settings.cell_layers) if settings.cell_layers else None
         self.over_rows, self.over_columns = SpatialAttention(width), SpatialAttention(width)
-        self.add_heads()
+        self.add_heads(labels)
 
     def forward(self, batch: Batch) -> ModelOutput:
         tokens, spans = self.read_spans(batch)
@@ -54,14 +59,10 @@ class FewTPT(TableModel):
 def similarities(spans: torch.Tensor, batch: Batch) -> torch.Tensor:
     """[nodes, 3]: soft matches, which find 售价 in 价格. For a cell, the cosine to its nearest token of the text, that
     less the best cell's, and the mean over its two nearest; for a token, the cosine to its nearest cell."""
-    unit = functional.normalize(spans, dim=1)
-    token_spans, cell_spans = (
-        gather(batch.node_spans, batch.tokens, -1),
-        gather(batch.cell_spans[:, 2], batch.cells, -1),
-    )
-    cosines = (
-        (gather(unit, cell_spans) @ gather(unit, token_spans).mT).float().clamp(min=0)
-    )  # [examples, cells, tokens]
+    normalized = functional.normalize(spans, dim=1)
+    tokens = gather(normalized, gather(batch.node_spans, batch.tokens, -1))
+    cells = gather(normalized, gather(batch.cell_spans[:, 2], batch.cells, -1))
+    cosines = (cells @ tokens.mT).float().clamp(min=0)  # [examples, cells, tokens]
     nearest = functional.pad(cosines, (0, 1)).topk(2, dim=2).values
     best = nearest[..., 0]
     found = spans.new_zeros(len(batch.features), 3)

@@ -1,4 +1,4 @@
-"""What the model makes of a batch, which every head and objective starts from."""
+"""The model's output on a batch, which the heads and objectives read, and functions that index into it."""
 
 from typing import NamedTuple
 

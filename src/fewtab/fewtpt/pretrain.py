@@ -1,4 +1,4 @@
-"""Pre-training: a corpus in, a model folder out."""
+"""Pre-trains FewTPT on a corpus and writes a model folder."""
 
 import math
 from collections.abc import Callable
@@ -15,10 +15,11 @@ from torch import nn
 from fewtab.artifacts import read_manifest
 from fewtab.fewtpt.batches import PretrainingBatches
 from fewtab.fewtpt.encoding.encoder import Encoder
-from fewtab.fewtpt.inference import FORMAT, VERSION, InferenceModel
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.model import FewTPT
 from fewtab.fewtpt.objectives import Pretraining
 from fewtab.fewtpt.settings import PretrainSettings
+from fewtab.fewtpt.storage import FORMAT, VERSION, save_model
 from fewtab.fewtpt.stream import RecordStream
 from fewtab.nn.bert import BertShape, set_dropout
 from fewtab.nn.card import ModelCard
@@ -28,7 +29,7 @@ from fewtab.nn.published import load_bert
 from fewtab.nn.vocabulary import Vocabulary
 from fewtab.retrieval.idf import IDF
 
-_RARITY_TABLES = 50_000
+_IDF_TABLES = 50_000  # the IDF is counted on the first this many tables
 
 
 def open_stream(corpus: Path, settings: PretrainSettings) -> RecordStream:
@@ -44,9 +45,10 @@ def prepare(corpus: Path, settings: PretrainSettings) -> tuple[Pretraining, Pret
     model.backbone.start_from(bert.bert.state_dict())
     model.backbone.freeze(settings.frozen_layers)
     set_dropout(model, settings.dropout)
-    idf = IDF.among(record.table for record in islice(stream, _RARITY_TABLES))
-    reader = InferenceModel(model, Encoder(settings.model.encoding, Vocabulary(tokenizer), idf))
-    return Pretraining(model, bert.cls.predictions), PretrainingBatches(stream, reader, settings)
+    model.backbone.enlarge_cache()
+    idf = IDF.among(record.table for record in islice(stream, _IDF_TABLES))
+    encoder = Encoder(settings.model.encoding, Vocabulary(tokenizer), idf)
+    return Pretraining(model, bert.cls.predictions), PretrainingBatches(stream, encoder, settings)
 
 
 def train_on_stream(
@@ -57,7 +59,7 @@ def train_on_stream(
     checkpoints: Path,
     log: Log,
 ) -> dict[str, float]:
-    """Returns the last losses and how many tables were seen."""
+    """Trains for the steps, epochs or minutes of `settings`. Returns the last losses and the tables seen."""
     tables_per_step = settings.tables_per_batch * settings.batches_per_step
     steps = math.ceil(settings.epochs * stream.size / tables_per_step) if settings.epochs else settings.steps
     schedule = Schedule(
@@ -77,15 +79,15 @@ def train_on_stream(
 
 
 def _run(corpus: Path, out: Path, checkpoints: Path, settings: PretrainSettings, log: Log) -> None:
-    objectives, curriculum = prepare(corpus, settings)
-    outcome = train_on_stream(objectives, curriculum, curriculum.stream, settings, checkpoints, log)
+    objectives, batches = prepare(corpus, settings)
+    outcome = train_on_stream(objectives, batches, batches.stream, settings, checkpoints, log)
     if PartialState().is_main_process:
-        curriculum.reader.card = ModelCard(pretrain=asdict(settings), pretrain_outcome=outcome)
-        curriculum.reader.save(out)
+        card = ModelCard(pretrain=asdict(settings), pretrain_outcome=outcome)
+        save_model(InferenceModel(objectives.model, batches.encoder, card=card), out)
 
 
 def pretrain(corpus: Path, out: Path, checkpoints: Path, settings: PretrainSettings, log: Log) -> dict[str, float]:
-    """Train, or carry on from `checkpoints`. Returns the last losses and how many tables were seen."""
+    """Trains, or resumes from `checkpoints`. Returns the last losses and how many tables were seen."""
     launch(partial(_run, corpus, out, checkpoints, settings), settings.processes, log)
     PartialState().wait_for_everyone()  # under `accelerate launch`, only one process writes
     return read_manifest(out, FORMAT, VERSION)["card"]["pretrain_outcome"]

@@ -1,4 +1,4 @@
-"""From token states to cell, row and column vectors."""
+"""The layers that turn token states into cell, row and column vectors."""
 
 import torch
 from torch import nn
@@ -14,7 +14,7 @@ _BIAS_SCALE = 4.0  # Adam moves a weight by about the learning rate a step; a bi
 
 
 class GatedCellFusion(nn.Module):
-    """Equation 2."""
+    """Equation 2: a gate mixes the name and value vectors of a cell, and the type vector is added."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -44,7 +44,7 @@ class SpatialAttention(nn.Module):
 
 
 class CellLayers(nn.Module):
-    """Attention among the text's tokens and the cells, biased by how each pair stands: neighbours, or a match."""
+    """Attention among the text's tokens and the cells, with a learned bias for the relation of each pair."""
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
@@ -57,7 +57,7 @@ class CellLayers(nn.Module):
                 bias[[base + direction for direction in directions], head] = torch.tensor([4.0, 2.5])
             bias[TOKEN_TO_TOKEN + (-1, 1)[head], head] = 4.0
         for base in (CELL_TO_TOKEN, TOKEN_TO_CELL):
-            bias[base + match.ONE_UNIT : base + match.MATCH_LEVELS, 2] = torch.tensor([2.5, 4.0, 5.0, 5.0])
+            bias[base + match.ONE_TERM : base + match.MATCH_LEVELS, 2] = torch.tensor([2.5, 4.0, 5.0, 5.0])
         bias[CELL_TO_TOKEN : CELL_TO_TOKEN + match.MATCH_LEVELS, 3] = 2.0
         bias[TOKEN_TO_TOKEN - 3 : TOKEN_TO_TOKEN + 4, 3] = 3.0
         self.bias = nn.Parameter(bias / _BIAS_SCALE)

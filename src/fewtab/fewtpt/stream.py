@@ -37,8 +37,8 @@ class RecordStream:
         for shard in self.shards:
             yield from self._read(shard)
 
-    def neighbourhood(self, position: int) -> tuple[list[Record], int]:
-        """The shuffled shard that holds the record at `position`, and the record's place in it."""
+    def locate(self, position: int) -> tuple[list[Record], int]:
+        """The shuffled shard that holds the record at `position`, and the record's index in it."""
         epoch, offset = divmod(position, self.size)
         order = np.random.default_rng([self.seed, epoch]).permutation(len(self.shards)).tolist()
         starts = [0, *accumulate(self.sizes[shard] for shard in order)]
@@ -49,8 +49,9 @@ class RecordStream:
         return self._open[1], offset - starts[turn]
 
     def _draw(self, records: list[Record], rng: np.random.Generator) -> list[Record]:
-        """As many records, shuffled. One site's template can make up most of a crawl, so common headers give way."""
+        """Resamples and shuffles a shard. A table whose header is shared by n tables has weight `n ** -balance`,
+        because one site's template can make up most of a crawl."""
         headers = Counter(record.table.header for record in records)
         weights = np.cumsum([headers[record.table.header] ** -self.balance for record in records])
-        marks = (np.arange(len(records)) + rng.random()) * weights[-1] / len(records)
-        return [records[at] for at in rng.permutation(np.searchsorted(weights, marks))]
+        points = (np.arange(len(records)) + rng.random()) * weights[-1] / len(records)
+        return [records[index] for index in rng.permutation(np.searchsorted(weights, points))]

@@ -1,20 +1,29 @@
-"""What FewTPT and its neural baselines share: a BERT below, and the five task heads above."""
+"""The base class of FewTPT and its neural baselines: a BERT below, and the task heads above."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from fewtab.fewtpt.classifier import ClassificationHead
+from fewtab.errors import FewtabError
 from fewtab.fewtpt.encoding.batch import Batch
-from fewtab.fewtpt.encoding.encoder import SUMMARY_BLOCK
-from fewtab.fewtpt.heads import Head, QAHead, SchemaHead, SelectionHead, VerificationHead
-from fewtab.fewtpt.output import ModelOutput, gather
-from fewtab.fewtpt.ranker import Ranker
+from fewtab.fewtpt.heads import HEADS
+from fewtab.fewtpt.heads.base import Head
+from fewtab.fewtpt.output import ModelOutput
 from fewtab.fewtpt.settings import ModelSettings
 from fewtab.fewtpt.token_encoder import TokenEncoder
 from fewtab.nn.bert import BertShape
+
+_VERSION_1_PREFIXES = {task: f"heads.{task}" for task in HEADS} | {"ranker": "heads.selection.ranker"}
+
+
+def current_name(stored: str) -> str:
+    """The name of a stored tensor. Version 1 kept the heads and the ranker at the top level."""
+    prefix, dot, rest = stored.partition(".")
+    return _VERSION_1_PREFIXES.get(prefix, prefix) + dot + rest
 
 
 class TableModel(nn.Module, ABC):
@@ -23,31 +32,24 @@ class TableModel(nn.Module, ABC):
         self.settings, self.shape = settings, shape
         self.backbone = TokenEncoder(shape, settings.layers)
 
-    def add_heads(self) -> None:
-        width, lexical = self.settings.width, self.settings.encoding.match_features
-        self.qa, self.selection = QAHead(width), SelectionHead(width, lexical=lexical)
-        self.schema, self.verification = SchemaHead(width), VerificationHead(width)
-        self.classification = ClassificationHead(self.shape.width, labels=())
-        self.ranker = Ranker(width) if lexical else None
+    def add_heads(self, labels: Mapping[str, Sequence[str]] | None = None) -> None:
+        """Adds untrained heads: those named in `labels`, each with its classes, or by default all."""
+        labels = dict.fromkeys(HEADS, ()) if labels is None else labels
+        self.heads = nn.ModuleDict({task: HEADS[task](self.settings, self.shape, labels[task]) for task in labels})
+
+    def head(self, task: str) -> Head:
+        if task not in self.heads:
+            raise FewtabError(f"this model was saved without a {task} head: train it again with this version of fewtab")
+        return cast(Head, self.heads[task])
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        renamed = {current_name(name): tensor for name, tensor in state_dict.items()}
+        return super().load_state_dict(renamed, strict, assign)
 
     @abstractmethod
     def forward(self, batch: Batch) -> ModelOutput: ...
-
-    def head(self, task: str) -> Head:
-        return getattr(self, task)
 
     def read_spans(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
         """BERT's output as [tokens, backbone width], and its mean over each span."""
         tokens = self.backbone(list(batch.sequences.starts))
         return tokens, functional.embedding_bag(batch.span_tokens, tokens.float(), batch.span_starts, mode="mean")
-
-    def evidence(self, reading: ModelOutput) -> torch.Tensor:
-        """[examples, features] for the ranker: whether the table fits, whether it has an answer, and which."""
-        batch, answers = reading.batch, self.qa(reading)
-        best, total = answers[:, 1:].max(1), answers[:, 1:].logsumexp(1)
-        logits = torch.stack(
-            [self.selection(reading)[:, 0], total - answers[:, 0], best.values - total, best.values], 1
-        )
-        cell = gather(reading.cells, batch.cells.gather(1, best.indices[:, None])[:, 0])
-        overlap = batch.features[batch.summaries, SUMMARY_BLOCK]
-        return torch.cat([logits.clamp(-50, 50), overlap, reading.summaries, reading.texts, cell], 1)

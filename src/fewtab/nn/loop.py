@@ -109,8 +109,8 @@ def train(
     leads = accelerator.is_main_process
     recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
     saved_at, done, hidden = monotonic(), start, bool(schedule.seconds) or not (name and leads)
-    with tqdm(range(start, end), name, end, initial=start, disable=hidden, mininterval=5) as progress:
-        for step in progress:
+    with tqdm(desc=name, total=end, initial=start, disable=hidden, mininterval=5) as progress:
+        for step in range(start, end):
             began = monotonic()
             for part in range(share):
                 number, batch = next(batches)
@@ -128,6 +128,7 @@ def train(
             optimizer.zero_grad()
 
             done = step + 1
+            progress.update()
             if schedule.seconds:  # all processes go by one clock, and saving is not on it
                 spent += float(accelerator.gather(torch.tensor([monotonic() - began], device=accelerator.device)).max())
             last = done == end or bool(schedule.seconds and spent >= schedule.seconds)

@@ -1,13 +1,12 @@
 """BM25 over tables, on character 1- and 2-grams."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Self
 
 import numpy as np
 
-from fewtab.problems.example import Example
+from fewtab.problems.example import Example, group_indices
 from fewtab.tables.table import Table
 from fewtab.tables.text import alphanumeric, character_grams
 
@@ -23,7 +22,8 @@ def table_grams(table: Table) -> list[str]:
     return [gram for text in _texts(table) for gram in character_grams(text)]
 
 
-def _counted(texts: Iterable[str]) -> np.ndarray:
+def _gram_counts(texts: Iterable[str]) -> np.ndarray:
+    """[2, grams]: each distinct gram as a number, and its count. A pair is two 21-bit code points."""
     letters = np.frombuffer("\0".join(map(alphanumeric, texts)).encode("utf-32-le"), np.uint32).astype(np.int64)
     pairs = (letters[:-1] << 21 | letters[1:])[(letters[:-1] > 0) & (letters[1:] > 0)]
     return np.stack(np.unique(np.concatenate([letters[letters > 0], pairs]), return_counts=True))
@@ -31,18 +31,18 @@ def _counted(texts: Iterable[str]) -> np.ndarray:
 
 def table_terms(table: Table) -> np.ndarray:
     """[2, grams]: `table_grams` as numbers, and how often each occurs."""
-    return _counted(_texts(table))
+    return _gram_counts(_texts(table))
 
 
 class BM25:
     def __init__(self, terms: Sequence[np.ndarray]) -> None:
-        lengths = np.array([own[1].sum() for own in terms], dtype=float)
+        lengths = np.array([table[1].sum() for table in terms], dtype=float)
         damping = K1 * (1 - B + B * lengths / max(lengths.mean(), 1))
         grams, counts = np.concatenate(terms, axis=1)
         order = np.argsort(grams, kind="stable")
         self._size, self._grams, counts = len(terms), grams[order], counts[order]
-        self._holders = np.repeat(np.arange(len(terms)), [own.shape[1] for own in terms])[order]
-        self._weights = counts * (K1 + 1) / (counts + damping[self._holders])
+        self._tables = np.repeat(np.arange(len(terms)), [table.shape[1] for table in terms])[order]
+        self._weights = counts * (K1 + 1) / (counts + damping[self._tables])
 
     @classmethod
     def over(cls, tables: Iterable[Table]) -> Self:
@@ -50,10 +50,10 @@ class BM25:
 
     def scores(self, text: str) -> np.ndarray:
         """One score a table."""
-        scores, grams = np.zeros(self._size), _counted([text])[0]
+        scores, grams = np.zeros(self._size), _gram_counts([text])[0]
         for start, end in zip(self._grams.searchsorted(grams), self._grams.searchsorted(grams, "right"), strict=True):
             idf = np.log1p((self._size - (end - start) + 0.5) / (end - start + 0.5))
-            scores[self._holders[start:end]] += idf * self._weights[start:end]
+            scores[self._tables[start:end]] += idf * self._weights[start:end]
         return scores
 
     def best(self, text: str, count: int) -> list[int]:
@@ -61,19 +61,12 @@ class BM25:
         return np.argsort(-self.scores(text), kind="stable")[:count].tolist()
 
 
-def by_text(examples: Sequence[Example]) -> dict[str, list[int]]:
-    members = defaultdict(list)
-    for at, example in enumerate(examples):
-        members[example.text].append(at)
-    return members
-
-
 def retrieval_scores(examples: Sequence[Example]) -> np.ndarray:
     """BM25 of each text and table, with all the examples' tables as the collection."""
     tables = {id(example.table): example.table for example in examples}  # hashing a large table is slow
     numbers: dict[Table, int] = {}
-    places = {key: numbers.setdefault(table, len(numbers)) for key, table in tables.items()}
+    by_id = {key: numbers.setdefault(table, len(numbers)) for key, table in tables.items()}
     index, scores = BM25.over(numbers), np.zeros(len(examples))
-    for text, members in by_text(examples).items():
-        scores[members] = index.scores(text)[[places[id(examples[at].table)] for at in members]]
+    for members in group_indices(example.text for example in examples):
+        scores[members] = index.scores(examples[members[0]].text)[[by_id[id(examples[i].table)] for i in members]]
     return scores

@@ -1,4 +1,4 @@
-"""How rare a unit, or a pair of units, is among the corpus's tables: hashed inverse document frequency."""
+"""Hashed inverse document frequency of terms, and of pairs of terms, over the corpus's tables."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,14 +17,10 @@ def _pairs(ids: np.ndarray) -> np.ndarray:
     return ids[:-1] * 1_000_003 + ids[1:]
 
 
-def grams(texts: Iterable[str]) -> np.ndarray:
-    """The distinct buckets of the texts' units and pairs of units."""
+def buckets(texts: Iterable[str]) -> np.ndarray:
+    """The distinct buckets of the texts' terms and pairs of terms."""
     ids = [terms(text[:MATCHED_CHARACTERS]).ids for text in texts]
     return np.unique(np.concatenate([np.empty(0, np.int64), *ids, *map(_pairs, ids)]) % BUCKETS)
-
-
-def _table_grams(table: Table) -> np.ndarray:
-    return grams({table.title, table.section, *(cell for row in table.grid[:200] for cell in row)})
 
 
 @dataclass(frozen=True)
@@ -35,11 +31,11 @@ class IDF:
     def among(cls, tables: Iterable[Table]) -> Self:
         counts, total = np.zeros(BUCKETS), 1
         for table in tables:
-            counts[_table_grams(table)] += 1
+            counts[buckets({table.title, table.section, *(cell for row in table.grid[:200] for cell in row)})] += 1
             total += 1
         return cls((1 - np.log1p(counts) / np.log1p(total)).astype(np.float32))
 
-    def of_units(self, ids: np.ndarray) -> np.ndarray:
+    def of_terms(self, ids: np.ndarray) -> np.ndarray:
         return self.weights[ids % BUCKETS]
 
     def of_pairs(self, ids: np.ndarray) -> np.ndarray:

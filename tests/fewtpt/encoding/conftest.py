@@ -2,7 +2,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from fewtab.fewtpt.encoding.encoder import Encoder
-from fewtab.fewtpt.encoding.settings import EncodingSettings
+from fewtab.fewtpt.settings import EncodingSettings
 from fewtab.nn.vocabulary import Vocabulary
 from fewtab.retrieval.idf import IDF
 from fewtab.tables.table import Table

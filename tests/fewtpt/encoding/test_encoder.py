@@ -56,7 +56,7 @@ def test_a_cell_that_spells_a_special_token_stays_text(encoder_with):
         ("销量是3.5万吗", "35,000", match.SAME_VALUE),
         ("三百件", "300", match.SAME_VALUE),
         ("2024年5月1日那天", "2024-05-01", match.SAME_VALUE),
-        ("在1990年之前", "1985年3月", match.ONE_UNIT),
+        ("在1990年之前", "1985年3月", match.ONE_TERM),
         ("超过500", "120", match.ABOVE_VALUE),
         ("黄山毛峰多少", "毛峰", match.WHOLE_CELL),
         ("编号123", "1234", match.BELOW_VALUE),

@@ -16,10 +16,11 @@ from fewtab.baselines.flat import load_flat_bert
 from fewtab.baselines.lexical import LexicalLearner
 from fewtab.baselines.sdcup import load_sdcup
 from fewtab.baselines.tabert.pretrain import load_tabert, pretrain_tabert
+from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.inference import InferenceModel
-from fewtab.fewtpt.learner import FewTPTLearner
 from fewtab.fewtpt.pretrain import pretrain
 from fewtab.fewtpt.settings import AdaptSettings
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.example import Learner
 from fewtab.fewtud.grid import Result, Run, collect, execute
@@ -83,7 +84,7 @@ class Experiment:
         if system.kind == "sdcup":
             return load_sdcup(Path(self.settings.sdcup), system.settings.model)
         folder = self.folder(system) / "model"
-        return load_tabert(folder, system.settings.model) if system.kind == "tabert" else InferenceModel.load(folder)
+        return load_tabert(folder, system.settings.model) if system.kind == "tabert" else load_model(folder)
 
     def draws(self, name: str) -> list[tuple[int, int]]:
         """The comparison's (N, draw) for a set."""

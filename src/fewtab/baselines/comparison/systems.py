@@ -7,8 +7,7 @@ from transformers import AutoConfig
 
 from fewtab.baselines.comparison.settings import StudySettings
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.encoding.settings import EncodingSettings
-from fewtab.fewtpt.settings import ModelSettings, PretrainSettings
+from fewtab.fewtpt.settings import EncodingSettings, ModelSettings, PretrainSettings
 from fewtab.nn.published import published
 from fewtab.problems.example import TaskName
 

@@ -16,7 +16,7 @@ SNAPSHOT_ROWS = 3  # K
 class SnapshotEncoder(Encoder):
     def view(self, table: Table, text: str, slots: int) -> View:
         """The names' row, and the K rows that share most with the text. Each slot of a merged region is a cell."""
-        scores = self.snapshots(table).scores(text)
+        scores = self.row_selector(table).scores(text)
         names_row = max(0, table.header_rows - 1)
         best = names_row + 1 + np.argsort(-scores[names_row + 1 :].sum(1), kind="stable")[:SNAPSHOT_ROWS]
         rows = [names_row, *sorted(best.tolist())]

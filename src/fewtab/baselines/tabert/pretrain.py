@@ -40,7 +40,7 @@ class _Lessons:
 
     def __call__(self, number: int) -> Lesson:
         size = self.settings.tables_per_batch
-        places = map(self.stream.neighbourhood, range(number * size, (number + 1) * size))
+        places = map(self.stream.locate, range(number * size, (number + 1) * size))
         examples = [self.encoder(records[at].table, aligned_text(records[at])) for records, at in places]
         return mask_lesson(examples, self.encoder, Random(f"batch {number} of seed {self.settings.seed}"))
 

@@ -1,4 +1,4 @@
-"""Many encoded examples as tensors. A sequence or span that several of them share appears once."""
+"""Collates encoded examples into tensors. A sequence or span that several of them share appears once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,7 +18,7 @@ class Lines(NamedTuple):
 
     members: torch.Tensor  # [memberships] cells
     lines: torch.Tensor  # [memberships] the line that each is in
-    owners: torch.Tensor  # [lines] examples
+    owners: torch.Tensor  # [lines] the example of each
     of_example: torch.Tensor  # [examples, most lines], padded with -1
     of_cell: torch.Tensor  # [cells] the first line of each
 
@@ -46,7 +46,7 @@ class Batch(NamedTuple):
     node_spans: torch.Tensor  # [nodes] a cell's value, a token, or [CLS]
     cell_spans: torch.Tensor  # [cells, 3] name, type and value
     cell_nodes: torch.Tensor  # [cells]
-    features: torch.Tensor  # [nodes, FEATURES]
+    features: torch.Tensor  # [nodes, features]
     packing: Packing
     relations: list[torch.Tensor]  # for each group of the packing, [examples, size, size]
     summaries: torch.Tensor  # [examples] nodes
@@ -73,6 +73,7 @@ def _lines(firsts: list[np.ndarray], lasts: list[np.ndarray], counts: np.ndarray
 
 
 def _runs(starts: np.ndarray, counts: np.ndarray) -> torch.Tensor:
+    """`range(start, start + count)` as one row for each pair, padded with -1."""
     steps = np.arange(max(1, counts.max()))
     return torch.from_numpy(np.where(steps < counts[:, None], starts[:, None] + steps, -1))
 
@@ -100,8 +101,8 @@ def collate(examples: Sequence[Encoded]) -> Batch:
     relations = []
     for group in packing.groups:
         block = np.full((*group.slots.shape, group.slots.shape[1]), PADDING, dtype=np.uint8)
-        for at, member in enumerate(group.members.tolist()):
-            block[at, : sizes[member], : sizes[member]] = examples[member].relations
+        for index, member in enumerate(group.members.tolist()):
+            block[index, : sizes[member], : sizes[member]] = examples[member].relations
         relations.append(torch.from_numpy(block))
 
     views = [example.cells for example in examples]

@@ -1,4 +1,4 @@
-"""Laying tokens out as BERT sequences: the paper's one long sequence, or one short sequence for each string."""
+"""Lays tokens out as BERT sequences: the paper's one long sequence, or one short sequence for each string."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +10,7 @@ from fewtab.nn.vocabulary import Ids
 
 # A sequence's [tokens, 3] int32 array of token, segment and row ids, as bytes: equal sequences are encoded once.
 Sequence = bytes
+TOKEN_BYTES = 12
 MAX_ROWS = 256
 
 
@@ -30,15 +31,16 @@ class Layout(NamedTuple):
     spans: np.ndarray  # [cells, 3, 3]: the (sequence, start, end) of each cell's name, type and value
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 13)  # at most 50 MB if all were texts of 256 tokens; cells take a tenth of that
 def alone(ids: Ids, cls: int, sep: int) -> Sequence:
+    """[CLS], the tokens and [SEP]."""
     sequence = np.zeros((len(ids) + 2, 3), dtype=np.int32)
     sequence[:, 0] = cls, *ids, sep
     return sequence.tobytes()
 
 
 def separate(tokens: Tokens, cls: int, sep: int) -> Layout:
-    """Each distinct string on its own. Nothing depends on the text or the row order, so all of it can be reused."""
+    """One sequence for each distinct string. None depends on the text or the row order, so all can be cached."""
     strings = {tokens.text: 0}
     parts = [part for cell in zip(tokens.names, tokens.types, tokens.values, strict=True) for part in cell]
     spans = [(strings.setdefault(part, len(strings)), 1, 1 + len(part)) for part in parts]
@@ -62,8 +64,8 @@ def linearised(tokens: Tokens, cls: int, sep: int) -> Layout:
     for cell, parts in enumerate(zip(tokens.names, tokens.types, tokens.values, strict=True)):
         if cell not in spelled:
             row = min(tokens.rows[cell], MAX_ROWS - 1)
-            for at, part in enumerate(parts):
-                spans[cell, at, 1:] = len(sequence), len(sequence) + len(part)
+            for index, part in enumerate(parts):
+                spans[cell, index, 1:] = len(sequence), len(sequence) + len(part)
                 sequence += [(token, 1, row) for token in part]
             sequence.append((sep, 1, row))
     for cell, under in spelled.items():
@@ -72,4 +74,4 @@ def linearised(tokens: Tokens, cls: int, sep: int) -> Layout:
 
 
 def length(sequence: Sequence) -> int:
-    return len(sequence) // 12
+    return len(sequence) // TOKEN_BYTES

@@ -1,93 +1,134 @@
-"""Match features: which parts of the text each cell, and each cell's row and column, accounts for."""
+"""Computes the match features: which terms of the text each cell, and each cell's row and column, accounts for."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fewtab.fewtpt.encoding.cells import ABOVE, BELOW, LEFT, RIGHT, Cells
+from fewtab.fewtpt.encoding.cells import Cells
+from fewtab.fewtpt.encoding.features import CELL_MATCH, DIRECTIONS, LEADING, SCORES, SUMMARY, TOKEN
 from fewtab.retrieval.idf import IDF
 from fewtab.tables.intervals import END, HIGH, IS_TIME, LOW, START, quantities
 from fewtab.tables.text import terms
 
-# How a unit of the text stands to a cell. ABOVE_VALUE: it is a number or date larger than the cell's.
-NO_MATCH, ABOVE_VALUE, BELOW_VALUE, ONE_UNIT, PAIR, WHOLE_CELL, SAME_VALUE, MATCH_LEVELS = range(8)
-SUMMARY_FEATURES, UNIT_FEATURES, CELL_MATCH_FEATURES = 12, 12, 70
+# How a term of the text matches a cell, weakest first. ABOVE_VALUE: it is a number or date larger than the cell's.
+NO_MATCH, ABOVE_VALUE, BELOW_VALUE, ONE_TERM, PAIR, WHOLE_CELL, SAME_VALUE, MATCH_LEVELS = range(8)
 
 
 class Match(NamedTuple):
-    levels: np.ndarray  # [cells, units]
-    summary: np.ndarray  # [SUMMARY_FEATURES]
-    terms: np.ndarray  # [units, UNIT_FEATURES]
-    cells: np.ndarray  # [cells, CELL_MATCH_FEATURES]
+    levels: np.ndarray  # [cells, terms]
+    summary: np.ndarray  # [SUMMARY's features]
+    terms: np.ndarray  # [terms, TOKEN's features]
+    cells: np.ndarray  # [cells, CELL_MATCH's features]
 
 
 def _compare_values(cells: Cells, text: str, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Equal, above and below as [3, cells, units]; the same against each cell's item count, as [3, cells]; and
-    [units], whether a unit is part of a value."""
-    said, held = quantities(text), cells.quantities[:, None]
-    inside = (offsets[:, 1] > said[:, START, None]) & (offsets[:, 0] < said[:, END, None])  # [values, units]
-    above, below = said[:, LOW] > held[..., HIGH], said[:, HIGH] < held[..., LOW]  # [cell values, values]
-    alike = abs(said[:, IS_TIME] - held[..., IS_TIME]) < 1
-    outcomes = cells.quantity_owners @ np.stack([~above & ~below, above & alike, below & alike]) @ inside > 0
-    gaps = said[(said[:, LOW] < 13) & (said[:, LOW] >= 1), LOW] - cells.items[:, None]
+    """Compares the text's numbers and dates with the cells'. Returns equal, above and below as [3, cells, terms]; the
+    same three against each cell's item count, as [3, cells]; and [terms], whether a term is part of a value."""
+    stated, held = quantities(text), cells.quantities[:, None]
+    inside = (offsets[:, 1] > stated[:, START, None]) & (offsets[:, 0] < stated[:, END, None])  # [values, terms]
+    above, below = stated[:, LOW] > held[..., HIGH], stated[:, HIGH] < held[..., LOW]  # [cell values, values]
+    comparable = abs(stated[:, IS_TIME] - held[..., IS_TIME]) < 1
+    outcomes = cells.quantity_owners @ np.stack([~above & ~below, above & comparable, below & comparable]) @ inside > 0
+    gaps = stated[(stated[:, LOW] < 13) & (stated[:, LOW] >= 1), LOW] - cells.items[:, None]
     return outcomes, np.stack([gaps == 0, gaps > 0, gaps < 0]).sum(2) > 0, inside.sum(0) > 0
 
 
+def _neighbour_strengths(cells: Cells, strength: np.ndarray) -> dict[str, np.ndarray]:
+    """[cells, terms] for each group of a cell's neighbours: the term's strongest match among them."""
+    # A sum of sixth powers stands in for the maximum, because it is a matrix product.
+    sums = cells.directions.astype(np.float32) @ (strength**6).astype(np.float32)
+    around = dict(zip(DIRECTIONS, np.minimum(sums ** (1 / 6), strength.max(0, initial=0)), strict=True))
+    around["headers"] = np.maximum(around["left"], around["above"])
+    around["row"] = np.maximum(around["left"], around["right"])
+    around["row_and_above"] = np.maximum(around["row"], around["above"])
+    around["cross"] = np.maximum(around["row_and_above"], around["below"])
+    around["headers_only"] = np.maximum(around["headers"] - strength, 0)
+    return around
+
+
 def match(cells: Cells, text: str, idf: IDF) -> Match:
-    said = terms(text)
-    equal = cells.unit_ids[:, None] == said.ids  # [cell units, units]
+    text_terms = terms(text)
+    equal = cells.term_ids[:, None] == text_terms.ids  # [cell terms, terms]
     pair_starts = equal[:-1, :-1] & equal[1:, 1:]
     paired = np.zeros_like(equal)
     paired[:-1, :-1] = pair_starts
     paired[1:, 1:] |= pair_starts
-    alone = np.repeat(cells.unit_counts == 1, cells.unit_counts + 1)  # a one-unit cell has no pair to match
+    alone = np.repeat(cells.term_counts == 1, cells.term_counts + 1)  # a one-term cell has no pair to match
     paired |= equal & alone[:, None]
 
-    # The share of each cell that the text has.
-    cell_weights = cells.unit_weights * (0.3 + idf.of_units(cells.unit_ids))
-    shares = np.add.reduceat(cell_weights * [equal.any(1), paired.any(1), cell_weights > 0], cells.unit_starts, axis=1)
-    unit_share, pair_share = shares[:2] / np.maximum(shares[2], 1e-6)
-    (same, above, below), counted, is_value = _compare_values(cells, text, said.offsets)
-    has_unit, has_pair = (np.logical_or.reduceat(hits, cells.unit_starts) for hits in (equal, paired))  # [cells, units]
+    # Precision: the share of each cell that the text has.
+    cell_weights = cells.term_weights * (0.3 + idf.of_terms(cells.term_ids))
+    shares = np.add.reduceat(cell_weights * [equal.any(1), paired.any(1), cell_weights > 0], cells.term_starts, axis=1)
+    term_share, pair_share = shares[:2] / np.maximum(shares[2], 1e-6)
+    (same, above, below), counts, is_value = _compare_values(cells, text, text_terms.offsets)
+    has_term, has_pair = (np.logical_or.reduceat(hits, cells.term_starts) for hits in (equal, paired))  # [cells, terms]
     whole = has_pair & (pair_share > 0.999)[:, None]
-    states_value = same.any(1) & [kind in ("number", "date") for kind in cells.types]
-    precision = np.maximum((unit_share + pair_share) / 2, 0.9 * states_value)
-    levels = np.zeros(has_unit.shape, dtype=np.uint8)
-    for level, hits in enumerate((above, below, has_unit, has_pair, whole, same), ABOVE_VALUE):
+    precision = np.maximum((term_share + pair_share) / 2, 0.9 * (same.any(1) & cells.is_value))
+    levels = np.zeros(has_term.shape, dtype=np.uint8)
+    for level, hits in enumerate((above, below, has_term, has_pair, whole, same), ABOVE_VALUE):
         levels[hits] = level
 
-    # The share of the text that each cell has. A unit counts for more when few tables, and few cells here, have it.
-    strength = np.maximum(0.5 * has_unit + 0.5 * has_pair, same) * (0.5 + 0.5 * precision[:, None])
-    rare = idf.of_units(said.ids)
-    best = strength.max(0, initial=0)
-    weights = (0.3 + rare) * (best > 0) / np.maximum(1, (strength > 0.8 * best).sum(0)) ** 0.3
+    # Recall: the share of the text that each cell has. A term weighs more when few tables, and few cells, have it.
+    strength = np.maximum(0.5 * has_term + 0.5 * has_pair, same) * (0.5 + 0.5 * precision[:, None])  # [cells, terms]
+    term_idf, best = idf.of_terms(text_terms.ids), strength.max(0, initial=0)
+    weights = (0.3 + term_idf) * (best > 0) / np.maximum(1, (strength > 0.8 * best).sum(0)) ** 0.3
     weights /= max(weights @ best, 1e-6)
     recall = strength @ weights
 
-    # The same for its neighbours. A sum of sixth powers stands in for the maximum, as it is a matrix product.
-    around = np.minimum((cells.directions.astype(np.float32) @ (strength**6).astype(np.float32)) ** (1 / 6), best)
-    headers = np.maximum(around[LEFT], around[ABOVE])
-    row = np.maximum(around[LEFT], around[RIGHT])
-    row_and_above = np.maximum(row, around[ABOVE])
-    reaches = [headers, row, row_and_above, np.maximum(row_and_above, around[BELOW]), np.maximum(headers - strength, 0)]
-    covered = np.concatenate([around, reaches]) @ weights  # [11, cells]
-    best_neighbour = (cells.directions[:, None] * np.stack([precision, precision * recall])[:, None]).max(3)
-    scores = np.concatenate([covered, best_neighbour.reshape(12, -1), [recall, precision, precision * recall]])
-    gaps = scores - scores.max(1, keepdims=True)  # [26, cells]
-    place = strength @ np.linspace(-1, 1, len(said.ids)) / np.maximum(strength.sum(1), 1e-6)
-    own = [unit_share, pair_share, whole.any(1), same.any(1), above.any(1), below.any(1), place, strength.sum(1) / 8]
-    leaders = gaps[[0, 2, 6, 7, 8, 10, 25]] > -1e-6
-    cell_features = np.concatenate([2 * scores, 2 * gaps, leaders, own, counted]).T
+    around = _neighbour_strengths(cells, strength)
+    scores = {"recall": recall, "precision": precision, "product": precision * recall}
+    scores |= {f"{group}_recall": strengths @ weights for group, strengths in around.items()}
+    for name in ("precision", "product"):
+        best_neighbours = (cells.directions * scores[name]).max(2)
+        scores |= {f"{direction}_{name}": row for direction, row in zip(DIRECTIONS, best_neighbours, strict=True)}
+    matrix = np.array([scores[name] for name in SCORES])
+    gaps = matrix - matrix.max(1, keepdims=True)
+    positions = np.linspace(-1, 1, len(text_terms.ids))
+    cell_features = {
+        **dict(zip(SCORES, 2 * matrix, strict=True)),
+        **{f"{name}_gap": gap for name, gap in zip(SCORES, 2 * gaps, strict=True)},
+        **{f"{name}_is_best": gaps[SCORES.index(name)] > -1e-6 for name in LEADING},
+        "term_share": term_share,
+        "pair_share": pair_share,
+        "is_quoted": whole.any(1),
+        "same_value": same.any(1),
+        "text_value_above": above.any(1),
+        "text_value_below": below.any(1),
+        "match_position": strength @ positions / np.maximum(strength.sum(1), 1e-6),
+        "match_length": strength.sum(1) / 8,
+        **dict(zip(("same_count", "text_count_above", "text_count_below"), counts, strict=True)),
+    }
 
     in_heading = strength[cells.count :].max(0, initial=0)
-    in_header = strength[: cells.count][cells.top == 0].max(0, initial=0)
-    best_cross = np.maximum(row_and_above, strength)[covered[8].argmax()]
-    unit_features = [best, has_unit.any(0), has_pair.any(0), whole.any(0), same.any(0), is_value, rare, in_heading]
-    unit_features += [in_header, best_cross, np.log1p(has_pair.sum(0)) / 2, np.linspace(-1, 1, len(said.ids))]
+    in_best_cross = np.maximum(around["row_and_above"], strength)[scores["row_and_above_recall"].argmax()]
+    term_features = {
+        "best_strength": best,
+        "term_found": has_term.any(0),
+        "pair_found": has_pair.any(0),
+        "whole_cell_found": whole.any(0),
+        "value_found": same.any(0),
+        "is_value": is_value,
+        "idf": term_idf,
+        "strength_in_heading": in_heading,
+        "strength_in_header": strength[: cells.count][cells.top == 0].max(0, initial=0),
+        "strength_in_best_cross": in_best_cross,
+        "log_cells_with_pair": np.log1p(has_pair.sum(0)) / 2,
+        "text_position": positions,
+    }
 
-    rare_pairs, found_pairs = idf.of_pairs(said.ids), pair_starts.any(0)
-    mass = max(rare.sum(), 1e-6)
-    summary = [rare @ best / mass, rare @ best_cross / mass, rare @ in_heading / mass, rare @ has_unit.any(0) / mass]
-    summary += [rare @ best / 4, rare @ ~has_unit.any(0) / 4, rare_pairs @ found_pairs / 4, rare @ whole.any(0) / 4]
-    summary += [(is_value & ~same.any(0)).any(), precision.max(), np.log(len(cells.texts)) / 4, np.log1p(len(rare)) / 3]
-    return Match(levels, np.array(summary), np.transpose(unit_features), cell_features)
+    mass = max(term_idf.sum(), 1e-6)
+    summary = {
+        "share_matched": term_idf @ best / mass,
+        "share_in_best_cross": term_idf @ in_best_cross / mass,
+        "share_in_heading": term_idf @ in_heading / mass,
+        "share_found": term_idf @ has_term.any(0) / mass,
+        "mass_matched": term_idf @ best / 4,
+        "mass_missing": term_idf @ ~has_term.any(0) / 4,
+        "mass_of_pairs": idf.of_pairs(text_terms.ids) @ pair_starts.any(0) / 4,
+        "mass_of_whole_cells": term_idf @ whole.any(0) / 4,
+        "has_missing_value": (is_value & ~same.any(0)).any(),
+        "best_precision": precision.max(),
+        "log_cells": np.log(len(cells.texts)) / 4,
+        "log_terms": np.log1p(len(term_idf)) / 3,
+    }
+    return Match(levels, SUMMARY.stack(summary), TOKEN.stack(term_features), CELL_MATCH.stack(cell_features))
