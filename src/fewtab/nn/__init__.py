@@ -1,1 +1,1 @@
-"""What both models are built from: BERT, packing, the vocabulary, the training loop and calibration."""
+"""The parts that both models share: BERT, packing, the vocabulary, the training loop and calibration."""

@@ -1,4 +1,4 @@
-"""BERT's embeddings and layers, without padding."""
+"""BERT's embeddings and layers, run on sequences that are packed end to end without padding."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Bert(nn.Module):
     def __init__(self, shape: BertShape, layers: int) -> None:
         super().__init__()
         self.words, self.segments, self.positions = (
-            nn.Embedding.from_pretrained(torch.zeros(count, shape.width), freeze=False)  # always loaded, never drawn
+            nn.Embedding.from_pretrained(torch.zeros(count, shape.width), freeze=False)  # skips the random init
             for count in (shape.vocabulary, 2, MAX_TOKENS)
         )
         self.norm = nn.LayerNorm(shape.width, shape.eps)
@@ -57,7 +57,7 @@ class Bert(nn.Module):
         )
 
     def start_from(self, weights: Mapping[str, torch.Tensor]) -> None:
-        """Take the state of transformers' BertModel."""
+        """Copies the weights of transformers' BertModel."""
         ours = {name: weights[f"embeddings.{theirs}"] for name, theirs in _EMBEDDINGS.items()}
         ours["positions.weight"] = ours["positions.weight"][:MAX_TOKENS]
         for layer in range(len(self.blocks)):
@@ -67,9 +67,11 @@ class Bert(nn.Module):
                     ours[f"blocks.{layer}.{name}.{kind}"] = torch.cat(theirs)
         self.load_state_dict(ours, strict=False)
 
-    def embed(self, word: torch.Tensor, segment: torch.Tensor, place: torch.Tensor, more: torch.Tensor) -> torch.Tensor:
-        """[tokens] ids, and [tokens, width] of the caller's own to add."""
-        return self.dropout(self.norm(self.words(word) + self.segments(segment) + self.positions(place) + more))
+    def embed(
+        self, word: torch.Tensor, segment: torch.Tensor, position: torch.Tensor, extra: torch.Tensor
+    ) -> torch.Tensor:
+        """Embeds three [tokens] arrays of ids. `extra`, [tokens, width], is added before the layer norm."""
+        return self.dropout(self.norm(self.words(word) + self.segments(segment) + self.positions(position) + extra))
 
     @staticmethod
     def run(blocks: Iterable[nn.Module], lengths: Sequence[int], states: torch.Tensor) -> torch.Tensor:

@@ -10,7 +10,7 @@ from fewtab.nn.packing import Packing
 
 
 class Block(nn.Module):
-    """BERT's layer or, with `norm_first`, the form that trains well from scratch."""
+    """BERT's post-norm layer or, with `norm_first`, the pre-norm layer, which trains better from scratch."""
 
     def __init__(self, width: int, heads: int, inner: int, *, norm_first: bool, eps: float = 1e-5) -> None:
         super().__init__()

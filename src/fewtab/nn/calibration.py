@@ -1,4 +1,4 @@
-"""Making confidences mean what they say."""
+"""Calibrates confidences by Platt scaling, measures their error, and chooses thresholds."""
 
 from collections.abc import Sequence
 
@@ -13,14 +13,15 @@ def _log_odds(confidences: Sequence[float]) -> np.ndarray:
 
 
 def rescale(confidences: Sequence[float], scaling: Sequence[float]) -> list[float]:
+    """Applies a Platt scaling: a slope and an offset on the log-odds."""
     slope, offset = scaling
     return (0.5 + 0.5 * np.tanh((slope * _log_odds(confidences) + offset) / 2)).tolist()
 
 
 def fit_scaling(confidences: Sequence[float], correct: Sequence[bool]) -> tuple[float, float]:
-    """Platt scaling, with a weak pull towards leaving confidences alone so that a few examples cannot saturate it."""
+    """Fits a Platt scaling. A unit Gaussian prior at the identity keeps a few examples from saturating it."""
     inputs = np.stack([_log_odds(confidences), np.ones(len(confidences))], axis=1)
-    # This bound on the loss's curvature makes every step a descent, where Newton's own can overshoot.
+    # This bound on the loss's curvature makes every step a descent, where Newton's method can overshoot.
     inverse_curvature = np.linalg.inv(inputs.T @ inputs / 4 + np.eye(2))
     scaling = np.array(IDENTITY)
     for _ in range(500):
@@ -37,7 +38,7 @@ def calibration_error(confidences: Sequence[float], correct: Sequence[bool], bin
 
 
 def least_confidence(confidences: Sequence[float], correct: Sequence[bool], precision: float) -> float:
-    """The lowest threshold above which that share is correct. Never under a half: that would write likely errors."""
+    """The lowest confidence threshold that reaches `precision`. It is at least 0.5, or likely errors would pass."""
     order = np.argsort(-np.asarray(confidences), kind="stable")
     shares = np.cumsum(np.asarray(correct)[order]) / np.arange(1, len(order) + 1)
     enough = np.flatnonzero(shares >= precision)
@@ -47,6 +48,6 @@ def least_confidence(confidences: Sequence[float], correct: Sequence[bool], prec
 def refit_scaling(
     scaling: Sequence[float], confidences: Sequence[float], correct: Sequence[bool]
 ) -> tuple[float, float]:
-    """`scaling` corrected by outcomes of the confidences that it gave."""
+    """Corrects `scaling`, given confidences that it produced and whether their predictions were correct."""
     slope, offset = fit_scaling(confidences, correct)
     return slope * scaling[0], slope * scaling[1] + offset

@@ -12,14 +12,14 @@ from safetensors.torch import save_file
 from torch import nn
 
 from fewtab import paths
-from fewtab.artifacts import atomic, remove
+from fewtab.artimetadata import atomic, remove
 from fewtab.hashing import code_hash, content_hash, json_hash
 
 FILE = "checkpoint.safetensors"
 
 
 def checkpoint_folder(train: Callable[..., Any], inputs: Iterable[Path | str], settings: Any) -> Path:
-    """Named for all that the weights depend on, so that a run resumes only from its own checkpoints."""
+    """A folder named by a hash of the inputs, code and settings, so that only the same run resumes from it."""
     hashes = [content_hash(Path(name)) if isinstance(name, Path) or Path(name).is_dir() else name for name in inputs]
     return paths.CHECKPOINTS / json_hash([hashes, code_hash(train.__module__), asdict(settings)])
 
@@ -40,14 +40,14 @@ def save(
     for name, parameter in _trained(model).items():
         tensors[f"{name}:weight"] = parameter.detach()
         tensors.update({f"{name}:{key}": value for key, value in optimizer.state[parameter].items()})
-    for left_by_a_kill in folder.glob(f".{FILE}.*"):
-        remove(left_by_a_kill)
+    for unfinished in folder.glob(f".{FILE}.*"):  # left by a killed run
+        remove(unfinished)
     with atomic(folder / FILE) as partial:
         save_file(tensors, partial, {"step": str(step), "seconds": str(seconds), "losses": json.dumps(losses)})
 
 
 def restore(folder: Path, model: nn.Module, optimizer: torch.optim.Optimizer) -> tuple[int, float, dict[str, float]]:
-    """Load the checkpoint, if there is one. Returns the finished steps, their time and their last losses."""
+    """Loads the checkpoint, if there is one. Returns the finished steps, their time and their last losses."""
     if not (folder / FILE).is_file():
         return 0, 0.0, {}
     trained = _trained(model)
@@ -60,5 +60,5 @@ def restore(folder: Path, model: nn.Module, optimizer: torch.optim.Optimizer) ->
                 parameter.data.copy_(tensor)
             else:
                 optimizer.state[parameter][key] = tensor
-        facts = stored.metadata()
-    return int(facts["step"]), float(facts["seconds"]), json.loads(facts["losses"])
+        metadata = stored.metadata()
+    return int(metadata["step"]), float(metadata["seconds"]), json.loads(metadata["losses"])

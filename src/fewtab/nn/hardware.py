@@ -1,4 +1,4 @@
-"""Choosing the device and the precision."""
+"""Chooses the device and the precision."""
 
 from contextlib import AbstractContextManager
 from functools import cache

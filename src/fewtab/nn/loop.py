@@ -1,4 +1,4 @@
-"""The one training loop, for the CPU, one GPU or many.
+"""The training loop, for the CPU, one GPU or many.
 
 A batch is a pure function of its number, and so is its dropout. The step count is therefore the whole data
 position: a resumed run, and a run on more processes, see exactly what an unbroken run on one would.
@@ -24,7 +24,7 @@ from fewtab.nn import checkpoint
 from fewtab.nn.hardware import autocast
 
 type Log = Callable[[int, dict[str, float]], None]
-_MOST_STEPS = 10**9
+_TIMED_RUN_STEPS = 10**9  # no limit in practice: a timed run stops by the clock
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class _Batches(Dataset[Any]):
         return number, self.batch_at(number)
 
 
-def _as_is(item: Any) -> Any:
+def _identity(item: Any) -> Any:
     return item
 
 
@@ -84,7 +84,7 @@ def train(
     log: Log | None = None,
     name: str = "",
 ) -> dict[str, float]:
-    """Minimise the sum of `model(batch_at(n))`, a dict of losses, and return their last logged means. A timed run
+    """Minimises the sum of `model(batch_at(n))`, a dict of losses, and returns their last logged means. A timed run
     also returns its `steps` and `seconds`.
 
     `rates` gives parameters another learning rate by the start of their names. A `name` shows a progress bar.
@@ -98,17 +98,19 @@ def train(
     model.to(accelerator.device).train()
     optimizer = _optimizer(model, schedule, rates or {})
     start, spent, means = checkpoint.restore(checkpoints, model, optimizer) if checkpoints else (0, 0.0, {})
-    end = schedule.steps if not schedule.seconds else _MOST_STEPS if spent < schedule.seconds else start
+    end = schedule.steps if not schedule.seconds else _TIMED_RUN_STEPS if spent < schedule.seconds else start
     parallel = accelerator.prepare_model(model)
     numbers = range(start * schedule.batches_per_step, end * schedule.batches_per_step)
-    mine = numbers[accelerator.process_index :: accelerator.num_processes]
+    assigned = numbers[accelerator.process_index :: accelerator.num_processes]
     batches = iter(
-        DataLoader(_Batches(batch_at), batch_size=None, sampler=mine, collate_fn=_as_is, num_workers=schedule.workers)
+        DataLoader(
+            _Batches(batch_at), batch_size=None, sampler=assigned, collate_fn=_identity, num_workers=schedule.workers
+        )
     )
 
-    leads = accelerator.is_main_process
+    is_main = accelerator.is_main_process
     recent: defaultdict[str, list[torch.Tensor]] = defaultdict(list)
-    saved_at, done, hidden = monotonic(), start, bool(schedule.seconds) or not (name and leads)
+    saved_at, done, hidden = monotonic(), start, bool(schedule.seconds) or not (name and is_main)
     with tqdm(desc=name, total=end, initial=start, disable=hidden, mininterval=5) as progress:
         for step in range(start, end):
             began = monotonic()
@@ -129,7 +131,7 @@ def train(
 
             done = step + 1
             progress.update()
-            if schedule.seconds:  # all processes go by one clock, and saving is not on it
+            if schedule.seconds:  # all processes use the slowest one's time, which leaves out checkpoints
                 spent += float(accelerator.gather(torch.tensor([monotonic() - began], device=accelerator.device)).max())
             last = done == end or bool(schedule.seconds and spent >= schedule.seconds)
             if done % (10 if schedule.seconds else max(1, schedule.steps // 50)) == 0 or last:
@@ -139,9 +141,9 @@ def train(
                 if not torch.tensor(means["loss"]).isfinite():
                     raise FewtabError(f"training diverged by step {done}: lower the learning rate")
                 progress.set_postfix(loss=f"{means['loss']:.3f}", refresh=False)
-                if log and leads:
+                if log and is_main:
                     log(done, means)
-            if checkpoints and leads and monotonic() - saved_at >= schedule.checkpoint_seconds:
+            if checkpoints and is_main and monotonic() - saved_at >= schedule.checkpoint_seconds:
                 checkpoint.save(checkpoints, model, optimizer, done, spent, means)
                 saved_at = monotonic()
             if last:

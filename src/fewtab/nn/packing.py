@@ -1,4 +1,4 @@
-"""Sequences of many lengths end to end, with no padding except inside attention."""
+"""Packs sequences end to end. Only attention pads them, in groups of similar length."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-# 4, 5, 6, 8, 10, 12, 16 ...: a sequence's padded length depends on its own length alone.
+# 4, 5, 6, 8, 10, 12, 16 ...: a sequence's padded length does not depend on the rest of the batch.
 _SIZES = np.array([step << power for power in range(12) for step in (4, 5, 6)])
 
 
 class Group(NamedTuple):
-    members: torch.Tensor  # [sequences] which ones
+    members: torch.Tensor  # [sequences] their indices in the batch
     slots: torch.Tensor  # [sequences, size] where their items are; padding repeats the last
-    real: torch.Tensor  # [sequences, size]
+    real: torch.Tensor  # [sequences, size] false for padding
 
 
 class Packing(NamedTuple):

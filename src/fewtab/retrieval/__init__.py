@@ -1,1 +1,1 @@
-"""Finding the tables and rows that match a text."""
+"""Finds the tables and rows that match a text."""

@@ -1,4 +1,4 @@
-"""One table in the many shapes that people give tables, with the answer's cell followed along."""
+"""Table augmentation: crops a table, or rearranges it into another layout while tracking the answer's cell."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ def _table(slots: Slots, like: Table, header_rows: int) -> Table:
 
 
 def crop(table: Table, rows: Sequence[int], columns: Sequence[int]) -> Table:
-    """The header and these body rows, in these columns. Both ascend."""
+    """Keeps the header and these body rows, in these columns. Both must be in ascending order."""
     kept = [*range(table.header_rows), *(table.header_rows + row for row in rows)]
     if not table.merges:
         return replace(table, grid=tuple(tuple(table.grid[y][x] for x in columns) for y in kept), header_columns=0)
@@ -46,14 +46,14 @@ def crop(table: Table, rows: Sequence[int], columns: Sequence[int]) -> Table:
 
 
 def excerpt(table: Table, rng: Random, height: int, width: int) -> Table:
-    """At most so many rows and columns, at random but for the first column."""
+    """A random crop of up to `height` rows and `width` columns, which keeps the first column."""
     rows = rng.sample(range(len(table.rows)), min(height, len(table.rows)))
     columns = rng.sample(range(1, table.width), min(width, table.width) - 1)
     return crop(table, sorted(rows), [0, *sorted(columns)])
 
 
 def under_contrasts(table: Table, rng: Random) -> Table:
-    """Up to three numeric columns repeated under headings such as 期末 and 期初, which makes a two-level header."""
+    """Makes a two-level header: repeats up to three numeric columns under headings such as 期末 and 期初."""
     numeric = [x for x in range(1, table.width) if column_type(row[x] for row in table.rows) == "number"][:3]
     if not numeric or table.header_rows != 1 or table.merges or len(table.rows) < 2:
         return table
@@ -67,32 +67,33 @@ def under_contrasts(table: Table, rng: Random) -> Table:
     return _table(slots, table, 2)
 
 
-def with_attributes(table: Table, rng: Random, elsewhere: Mapping[str, Sequence[str]]) -> Table:
-    """A few more columns, of the kinds that people ask for without naming them, as in 有多重."""
+def with_attributes(table: Table, rng: Random, other_values: Mapping[str, Sequence[str]]) -> Table:
+    """Adds up to three columns of kinds that people ask for without naming them, as in 有多重. `other_values` has
+    cells for them, by column name."""
     if table.header_rows != 1 or table.merges:
         return table
     columns = [list(column) for column in zip(*table.grid, strict=True)]
     for name in rng.sample(list(ASKED_AS), rng.randint(1, 3)):
-        if len(name) > 1 and not any(ASKED_AS[name] == by_ending(plain(own), ASKED_AS) for own in table.header):
-            values = elsewhere.get(name) or [str(rng.randrange(1, 1000)) for _ in range(20)]
+        if len(name) > 1 and not any(ASKED_AS[name] == by_ending(plain(other), ASKED_AS) for other in table.header):
+            values = other_values.get(name) or [str(rng.randrange(1, 1000)) for _ in range(20)]
             columns.insert(rng.randint(1, len(columns)), [name, *rng.choices(values, k=len(table.rows))])
     return replace(table, grid=tuple(zip(*columns, strict=True)))
 
 
 def _nested(table: Table, slots: Slots, rng: Random) -> Slots:
-    """Each row's first cells merged down the left of a little form that holds the rest."""
+    """Turns each row into a small form of names and values, with its first cells merged down the left side."""
     outer = rng.randint(1, min(3, table.width - 2))
     stacked = rng.random() < 0.25
     lines: Slots = []
     for y, row in enumerate(slots[1:]):
         pairs = [[(("name", y, x), table.header[x]), row[x]] for x in range(outer, table.width)]
-        lines += [row[:outer] + line for line in (_turned(pairs) if stacked else pairs)]
+        lines += [row[:outer] + line for line in (_transposed(pairs) if stacked else pairs)]
     heading = rng.choice(FORM_HEADINGS)
     return [slots[0][:outer] + [("heading", heading)] * (len(lines[0]) - outer), *lines]
 
 
 def _in_sections(table: Table, slots: Slots) -> Slots:
-    """Each row as a line across the table, with the rest of it as names and values below."""
+    """Turns each row into a section: its first cell spans the table, above a line for each name and value."""
     lines: Slots = []
     for y, row in enumerate(slots[1:]):
         lines += [[row[0]] * 2, *([(("name", y, x), table.header[x]), row[x]] for x in range(1, table.width))]
@@ -100,7 +101,7 @@ def _in_sections(table: Table, slots: Slots) -> Slots:
 
 
 def _form(table: Table, values: list[Slot], rng: Random) -> Slots:
-    """Names beside their values, or above them, in several columns."""
+    """Lays one row out as a form, with names beside or above their values, up to five pairs across."""
     pairs = list({value[0]: ((("name", x), table.header[x]), value) for x, value in enumerate(values)}.values())
     stacked = rng.random() < 0.3
     across = rng.randint(2, 5) if stacked else rng.choice([1, 1, 2, 2, 3])
@@ -112,27 +113,25 @@ def _form(table: Table, values: list[Slot], rng: Random) -> Slots:
 
 
 def _in_blocks(slots: Slots, side_by_side: bool) -> Slots:
-    """A plain table folded in two, with its header repeated, or its columns continued below."""
+    """Folds a table in two: side by side with its header repeated, or with its later columns continued below."""
     if side_by_side:
         half = len(slots) // 2
         again: Slots = [[(("again", key), cell) for key, cell in slots[0]], *slots[half + 1 :]]
         again += [[(("gap", x), "") for x in range(len(slots[0]))]] * (half + 1 - len(again))
         return [left + right for left, right in zip(slots[: half + 1], again, strict=True)]
-    return _turned(_in_blocks(_turned(slots), side_by_side=True))
+    return _transposed(_in_blocks(_transposed(slots), side_by_side=True))
 
 
-def _turned(slots: Slots) -> Slots:
+def _transposed(slots: Slots) -> Slots:
     return [list(column) for column in zip(*slots, strict=True)]
 
 
 def rearranged(example: Example, rng: Random) -> Example:
-    """The same QA example, or one with no answer, on a table of another shape, most often with its header unmarked."""
+    """Moves a QA example, with or without an answer, to a random layout. Most layouts leave the header unmarked."""
     table, slots = example.table, _slots(example.table)
-    answer = (
-        slots[table.header_rows + int(example.label[0])][int(example.label[1])][0]
-        if isinstance(example.label, tuple)
-        else None
-    )
+    answer = None
+    if isinstance(example.label, tuple):
+        answer, _ = slots[table.header_rows + int(example.label[0])][int(example.label[1])]
     shape, header_rows = rng.random(), 0
     is_plain = table.header_rows == 1 and not table.merges
     if not table.header_rows:
@@ -140,7 +139,7 @@ def rearranged(example: Example, rng: Random) -> Example:
     if len(table.rows) == 1 and shape < 0.8:
         slots = _form(table, slots[-1], rng)
     elif shape < 0.2:
-        slots = _turned(slots)
+        slots = _transposed(slots)
     elif shape < 0.3 and is_plain and max(len(slots), table.width) > 4:
         slots = _in_blocks(slots, side_by_side=len(slots) > table.width)
     elif shape < 0.55 and is_plain and table.width > 3 and len(table.rows) <= 5:
@@ -159,7 +158,7 @@ def rearranged(example: Example, rng: Random) -> Example:
 
 
 def without_answer(example: Example, rng: Random) -> Example | None:
-    """The question on its table less the answer's row or column."""
+    """Removes the answer's row or column from the table. None if the table is too small or has merged cells."""
     table = example.table
     if not isinstance(example.label, tuple) or table.merges:
         return None

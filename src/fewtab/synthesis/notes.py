@@ -1,4 +1,4 @@
-"""Generated texts for training: notes on several rows at once, as people write beside their own spreadsheets."""
+"""Generates cell-filling examples: notes about several rows at once, like those written beside a spreadsheet."""
 
 import re
 from dataclasses import replace
@@ -36,8 +36,8 @@ _WORDING = {
 }
 
 
-def _said(cell: str, language: str, rng: Random) -> str:
-    """The value as a text may give it: a date in another format, a number without its unit."""
+def _mention(cell: str, language: str, rng: Random) -> str:
+    """The cell as a note may write it: a date in another format, or a number without its unit."""
     if (date := parse_date(cell)) and all(date) and rng.random() < 0.5:
         return rng.choice(date_spellings(date, language)[: rng.choice([1, 5])])
     if language == "zh" and cell.isdecimal() and len(cell) > 4 and cell.endswith("00") and rng.random() < 0.5:
@@ -47,7 +47,7 @@ def _said(cell: str, language: str, rng: Random) -> str:
 
 
 def _clause(header: str, cell: str, language: str, rng: Random) -> str:
-    value, words = _said(cell, language, rng), _WORDING[language]
+    value, words = _mention(cell, language, rng), _WORDING[language]
     name = paraphrase(header, rng)[:16] if language == "zh" else header.lower()[:30]
     if (forms := by_ending(plain(header), _STATED_AS)) and rng.random() < 0.7:
         form = rng.choice(forms)
@@ -66,7 +66,7 @@ def _usable(cell: str) -> bool:
 
 
 def describe_rows(table: Table, language: str, rng: Random) -> FillExample | None:
-    """A text on up to four rows of a plain table. Most cells that it gives are blanked, and some that it leaves out."""
+    """A note on up to four rows of a plain table. 70% of the cells that it states are blanked, and up to two more."""
     if table.header_rows != 1 or table.merges or not table.rows or table.width < 2:
         return None
     table = excerpt(table, rng, rng.choice([2, 3, 5, 8]), rng.randint(3, 7))
@@ -79,9 +79,9 @@ def describe_rows(table: Table, language: str, rng: Random) -> FillExample | Non
     words, space = _WORDING[language], " " * (language == "en")
     others = [x for x in range(table.width) if x != key and table.header[x]]
     topics = rng.sample(others, min(len(others), rng.randint(1, 3)))
-    spoken_of = rng.sample(range(len(table.rows)), min(len(table.rows), rng.choice([1, 2, 2, 3, 4])))
+    mentioned_rows = rng.sample(range(len(table.rows)), min(len(table.rows), rng.choice([1, 2, 2, 3, 4])))
     text, stated = "", []
-    for row in spoken_of:
+    for row in mentioned_rows:
         cells = table.rows[row]
         columns = [x for x in topics if _usable(cells[x]) and rng.random() < 0.8]
         clauses = [_clause(table.header[x], cells[x], language, rng) for x in columns]
@@ -95,7 +95,7 @@ def describe_rows(table: Table, language: str, rng: Random) -> FillExample | Non
     if not hidden:
         return None
     for _ in range(rng.choice([0, 1, 1, 2])):
-        row, column = rng.choice([*spoken_of, rng.randrange(len(table.rows))]), rng.choice([*topics, *others])
+        row, column = rng.choice([*mentioned_rows, rng.randrange(len(table.rows))]), rng.choice([*topics, *others])
         hidden += [(row, column)] * _usable(table.rows[row][column])
     shown = table if rng.random() < 0.5 else replace(table, title="", section="")
     example = FillExample.blanking(shown, [(1 + row, column) for row, column in hidden], text.strip())

@@ -1,4 +1,4 @@
-"""The paper's recipe for verification: a real sentence is true, and two copies with its mention swapped are false."""
+"""The paper's verification examples: a real sentence is true, and two copies with its value swapped are false."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -47,11 +47,13 @@ def _statements(
     sentence, value, name = mention.sentence, mention.value, subject.name
     if len(value) < 2 or sentence.count(value) != 1 or value in name or {"?", "？"} & set(sentence):
         return
-    own = subject.facts[mention.attribute]
+    true_values = subject.facts[mention.attribute]
     column = dict.fromkeys(other for row in group for other in row.facts.get(mention.attribute, ()))
     # "中国" for "中国内地" would still be true.
     wrong = [
-        other for other in column if other not in sentence + name and not any(other in v or v in other for v in own)
+        other
+        for other in column
+        if other not in sentence + name and not any(other in v or v in other for v in true_values)
     ]
     if len(wrong) < FALSE_FOR_EACH_TRUE:
         return
@@ -62,7 +64,7 @@ def _statements(
 
 
 def _similar_groups(subjects: Sequence[Subject]) -> Iterator[list[Subject]]:
-    """Each subject in turn takes those left whose attributes are most like its own. Namesakes never share a table."""
+    """Greedy groups of up to `ROWS` subjects with similar attributes. Namesakes never share a group."""
     waiting = sorted(subjects, key=lambda subject: (-len(subject.facts), subject.id))
     while waiting:
         first = waiting[0].facts.keys()

@@ -1,4 +1,4 @@
-"""Invented entities, gathered in lists of one subject."""
+"""Invents the demo's entities, and tables that list those of one subject."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _SLOT = re.compile(r"\{(.+?)\}")
 
 
 def invent(pattern: str, rng: Random) -> str:
-    """Choose among `a|b`, then fill `{3-9}`, `{person}`, `{word}`, `{place}`, `{stem}`, `{year}` and `{date}`."""
+    """Chooses among `a|b`, then fills `{3-9}`, `{person}`, `{word}`, `{place}`, `{stem}`, `{year}` and `{date}`."""
     slots = {
         "person": lambda: rng.choice(_SURNAMES) + invent("{word}", rng),
         "word": lambda: "".join(rng.sample(_SYLLABLES, 2)),
@@ -48,7 +48,7 @@ class Listing:
 
 
 def invent_listing(subject: Subject, rng: Random, rows: int, taken: set[str]) -> Listing:
-    """A listing of `rows` entities under some of the subject's attributes. Their names are new to `taken`."""
+    """A listing of `rows` entities under some of the subject's attributes. Adds their new names to `taken`."""
     grouping, *others = subject.attributes
     attributes = (grouping, *rng.sample(others, rng.randint(3, len(others))))
     body: list[list[str]] = []

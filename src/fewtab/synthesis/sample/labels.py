@@ -1,4 +1,4 @@
-"""Generated labels for the five tasks."""
+"""Generates the demo's labelled tables, with examples for the five tasks."""
 
 from dataclasses import dataclass
 from random import Random
@@ -21,22 +21,22 @@ class LabelledTable:
 
 
 def labelled_sample(seed: int, tables: int) -> list[LabelledTable]:
-    """Tables of each subject in turn. Every fourth of a subject is a query table."""
+    """Cycles through the subjects. Every fourth table of a subject goes to the query split."""
     rng = Random(f"labels {seed}")
     taken: set[str] = set()
     sample = []
     for number in range(tables):
-        turn, place = divmod(number, len(SUBJECTS))
-        subject = SUBJECTS[place]
+        turn, index = divmod(number, len(SUBJECTS))
+        subject = SUBJECTS[index]
         listing = invent_listing(subject, rng, rng.randint(3, 7), taken)
         sample.append(
             LabelledTable(
                 id=f"sample-{number}",
                 table=listing.table,
                 split="query" if turn % 4 == 3 else "train",
-                questions=tuple((_question(listing, *at, rng), at) for at in listing.facts(rng, 4)),
+                questions=tuple((_question(listing, *cell, rng), cell) for cell in listing.facts(rng, 4)),
                 statements=_statements(listing, rng),
-                mentions=tuple(_mention(listing, *at, rng) for at in listing.facts(rng, 3)),
+                mentions=tuple(_mention(listing, *cell, rng) for cell in listing.facts(rng, 3)),
                 domains=subject.domains,
             )
         )
@@ -50,7 +50,7 @@ def _question(listing: Listing, row: int, column: int, rng: Random) -> str:
 
 
 def _statements(listing: Listing, rng: Random) -> tuple[tuple[str, bool], ...]:
-    """One cell stated truly, and two with another value of their column."""
+    """One true statement, and two false ones that take another value from the same column."""
     rows = listing.table.rows
     true, *others = listing.facts(rng, len(rows) * listing.table.width)
     false = [

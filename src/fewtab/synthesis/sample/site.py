@@ -1,4 +1,4 @@
-"""A small site with the kinds of page that a real crawl brings.
+"""Generates the demo's web site, with the kinds of page that a real crawl finds.
 
 Nothing is escaped: all text comes from `subjects`, which has no markup characters.
 """
@@ -16,7 +16,7 @@ _ASIDES = "本页内容均为程序生成。|欢迎收藏本页，方便下次�
 
 
 def write_site(folder: Path, seed: int, pages: int) -> None:
-    """Write `pages` content pages, a list of them for each subject, index.html, and robots.txt with a page it bars."""
+    """Writes `pages` content pages, a list for each subject, index.html, robots.txt and one page that it forbids."""
     rng = Random(f"site {seed}")
     files = {"robots.txt": "User-agent: *\nDisallow: /private/\n"}
     links: dict[Subject, list[str]] = {}
@@ -82,7 +82,7 @@ def _section(subject: Subject, rng: Random) -> tuple[str, str]:
 
 
 def _paragraph(listing: Listing, rng: Random) -> str:
-    return f"<p>{''.join(listing.claim(*at) for at in listing.facts(rng, 2))}{invent(_ASIDES, rng)}</p>"
+    return f"<p>{''.join(listing.claim(*cell) for cell in listing.facts(rng, 2))}{invent(_ASIDES, rng)}</p>"
 
 
 type Grid = Sequence[Sequence[str]]

@@ -1,4 +1,4 @@
-"""What the sample is about. Names and values are patterns, which `entities.invent` fills in."""
+"""The subjects of the demo's tables. Names and values are patterns, which `entities.invent` fills in."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ class Attribute(NamedTuple):
     name: str
     values: str
     claim: str  # follows the entity's name, with the value at {}
-    question: str  # follows the entity's name, often without the attribute's own
+    question: str  # follows the entity's name, and often leaves the attribute unnamed
 
 
 class Subject(NamedTuple):

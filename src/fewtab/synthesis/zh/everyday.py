@@ -1,4 +1,4 @@
-"""Invented Chinese tables of the kinds that people keep, and ways to state their columns. All of it is generated."""
+"""Generates everyday Chinese tables, such as staff and price lists, with wordings for each kind of column."""
 
 from collections.abc import Sequence
 from random import Random
@@ -9,8 +9,8 @@ from fewtab.tables.table import Table
 
 
 class Kind(NamedTuple):
-    headers: str  # alternatives between bars, like the other two
-    values: str  # or the name of a way to make them
+    headers: str  # all three fields hold `|`-separated alternatives
+    values: str  # or the name of a generator in `_cells`
     wordings: str  # {} is the value
 
 
@@ -73,7 +73,7 @@ def _person(rng: Random) -> str:
 
 
 def _cells(kind: Kind, count: int, rng: Random) -> list[str]:
-    """One column, in one format."""
+    """The cells of one column, all in the same format."""
     size, unit, date = 10 ** rng.randint(1, 4), pick(rng, "||||||.5|00|万|%"), rng.choice(_DATES)
     prefix = pick(rng, "138|159|0571-8|021-6|A|NO-|SK")
     makers = {
@@ -88,7 +88,7 @@ def _cells(kind: Kind, count: int, rng: Random) -> list[str]:
 
 
 def everyday_table(names: Sequence[str], rng: Random) -> Table:
-    """Its rows are people, or things called by `names`."""
+    """A table of two to six rows. Each is a person, or a thing whose name is drawn from `names`."""
     height, is_people = rng.randint(2, 6), rng.random() < 0.35 or not names
     first = [_person(rng) for _ in range(height)] if is_people else rng.choices(names, k=height)
     kinds = {pick(rng, kind.headers): kind for kind in rng.choices(KINDS, [3, 2, 1, 1, 1, 3, 2, 1, 1, 2, 1], k=4)}

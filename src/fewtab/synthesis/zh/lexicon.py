@@ -37,7 +37,7 @@ SYNONYMS = _groups("""
 语言 语种|流派 风格|周边 附近 周围|开放时间 营业时间 开门时间|适用 适合|所属 隶属 属于|主要 核心|是否 有没有 是不是
 """)
 
-# Column names that end so, and ways to ask for them without the name. {} is the subject.
+# By the ending of a column name: ways to ask for it without naming it. {} is the subject.
 ASKED_AS = _by_ending("""
 地址 位置 地点 所在地 驻地 总部 地区 区域: {}在哪 {}在什么地方 {}位于哪里 {}在哪儿 去哪能找到{}
 产地 起源 原产: {}产自哪里 {}是哪里生产的 {}来自哪里
@@ -81,7 +81,7 @@ ASKED_AS = _by_ending("""
 地铁 交通: 怎么去{} 到{}坐什么车
 """)
 
-# Column names that end so, and the adjectives for much and little of them.
+# By the ending of a column name: the adjectives for a large and a small value.
 DEGREES = _by_ending("""
 价 价格 费用 门票 消费: 贵 便宜
 重量 体重 毛重: 重 轻

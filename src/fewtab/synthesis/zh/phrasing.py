@@ -1,4 +1,4 @@
-"""Naming a cell as people do: shortened, reordered or in other words."""
+"""Paraphrases cells and column names as people do: shortened, reordered or with synonyms."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,12 +15,12 @@ _CHINESE = re.compile(r"[一-鿿]+")
 
 
 def pick(rng: Random, alternatives: str) -> str:
-    """One of the alternatives between bars, which may be empty."""
+    """Chooses one of the `|`-separated alternatives. An alternative may be empty."""
     return rng.choice(alternatives.split("|"))
 
 
 def plain(text: str) -> str:
-    """Without units in brackets, numbering or padding."""
+    """The text without bracketed units, leading numbering, or spaces between Chinese characters."""
     return _SPACE_IN_CHINESE.sub("", _ASIDE.sub("", text.strip()) or text)
 
 
@@ -36,12 +36,12 @@ def _rewordings(text: str) -> list[str]:
 
 
 def _garble(text: str, rng: Random) -> str:
-    """Most Chinese words are two characters long, so cuts fall on even places."""
+    """Shortens or reorders the text. It cuts dropped even positions, since most Chinese words have two characters."""
     if len(text) < 4 or not _CHINESE.fullmatch(text[-4:]):
         return text[: rng.randint(max(2, len(text) // 2), len(text))] if len(text) > 8 else text
     cut = len(text) - 2 * rng.randint(1, (len(text) - 2) // 2)
     head, tail = text[:cut], text[cut:]
-    at = rng.randrange(len(text))
+    dropped = rng.randrange(len(text))
     return rng.choice(
         [
             f"{head}的{tail}",
@@ -51,28 +51,33 @@ def _garble(text: str, rng: Random) -> str:
             head,
             tail,
             head[:-2] + tail,
-            text[:at] + text[at + 1 :],
+            text[:dropped] + text[dropped + 1 :],
         ]
     )
 
 
-def _likeness(said: str, text: str) -> float:
-    ours, theirs = set(character_grams(said)), set(character_grams(text))
-    return len(ours & theirs) / (len(ours | theirs) or 1)
+def _jaccard(one: str, other: str) -> float:
+    first, second = set(character_grams(one)), set(character_grams(other))
+    return len(first & second) / (len(first | second) or 1)
 
 
 def paraphrase(text: str, rng: Random, negatives: Sequence[str] = (), noise: float = 0.3) -> str:
-    """Another way to say `text` that fits none of its `rivals` better."""
+    """Rewords `text`, with probability `noise` for each kind of change. The result never fits one of `negatives`
+    as well as it fits `text`."""
     exact = _SPACE_IN_CHINESE.sub("", text.strip())
-    said = plain(text) if rng.random() < 0.85 else exact
-    if rng.random() < noise and (rewordings := _rewordings(said)):
-        said = rng.choice(rewordings)
+    mention = plain(text) if rng.random() < 0.85 else exact
+    if rng.random() < noise and (rewordings := _rewordings(mention)):
+        mention = rng.choice(rewordings)
     if rng.random() < noise:
-        said = _garble(said, rng)
-    if said == exact:
-        return said
-    own = _likeness(said, text)
-    return exact if any(rival != text and _likeness(said, rival) >= max(own, 0.01) for rival in negatives) else said
+        mention = _garble(mention, rng)
+    if mention == exact:
+        return mention
+    similarity = _jaccard(mention, text)
+    return (
+        exact
+        if any(other != text and _jaccard(mention, other) >= max(similarity, 0.01) for other in negatives)
+        else mention
+    )
 
 
 def levels(table: Table, column: int) -> list[str]:
@@ -81,7 +86,7 @@ def levels(table: Table, column: int) -> list[str]:
 
 
 def column_name(table: Table, column: int, rng: Random) -> list[str]:
-    """Words for each level of the column's header. A level that tells no columns apart may go."""
+    """A paraphrase of each level of the column's header, or of the lowest alone if no other column has it."""
     path = levels(table, column)
     negatives = [cell for row in table.grid[: table.header_rows] for cell in row]
     if len(path) > 1 and table.grid[table.header_rows - 1].count(path[-1]) == 1 and rng.random() < 0.5:
@@ -90,5 +95,6 @@ def column_name(table: Table, column: int, rng: Random) -> list[str]:
 
 
 def as_question(core: str, rng: Random) -> str:
+    """Adds an ending such as 呢？, and to 35% of questions an opening such as 请问."""
     opening = rng.choice(OPENINGS) if rng.random() < 0.35 else ""
     return opening + core + pick(rng, "？|？|？|？|?||呢？|吗？" if opening else "？|？|？|？|?||呢？")

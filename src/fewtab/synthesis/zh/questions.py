@@ -1,4 +1,4 @@
-"""Questions whose answer is one cell."""
+"""Generates Chinese questions whose answer is one cell."""
 
 import re
 from random import Random
@@ -15,47 +15,49 @@ _DOER = re.compile("(.{2,6}?)(人|者|商|方|厂家|单位|机构|公司)")
 
 
 def identify(table: Table, row: int, column: int, rng: Random) -> list[int] | None:
-    """Up to three other columns whose cells, together, only this row has; None if there are none."""
+    """Up to three columns, other than `column`, whose cells together identify the row. None if there are none."""
     rows, cells = table.rows, table.rows[row]
-    usable = [at for at, cell in enumerate(cells) if cell != cells[column] and 0 < len(plain(cell)) <= _LONGEST_KEY]
-    usable = [at for at in usable if cell_type(cells[at]) != "empty"]
+    usable = [key for key, cell in enumerate(cells) if cell != cells[column] and 0 < len(plain(cell)) <= _LONGEST_KEY]
+    usable = [key for key in usable if cell_type(cells[key]) != "empty"]
     if rng.random() < 0.15:
         rng.shuffle(usable)
     else:  # people name a row by its first words, not by its serial number
-        usable.sort(key=lambda at: cell_type(cells[at]) == "number")
+        usable.sort(key=lambda key: cell_type(cells[key]) == "number")
     keys: list[int] = []
     same = [other for other in rows if other is not cells]
-    for at in usable:
-        fewer = [other for other in same if other[at] == cells[at]]
+    for key in usable:
+        fewer = [other for other in same if other[key] == cells[key]]
         if len(fewer) < len(same) or not same:
-            keys, same = [*keys, at], fewer
+            keys, same = [*keys, key], fewer
         if not same:
-            alone = sum(other[at] == cells[at] for other in rows) == 1
-            return [at] if alone and rng.random() < 0.5 else keys if len(keys) <= 3 else None
+            alone = sum(other[key] == cells[key] for other in rows) == 1
+            return [key] if alone and rng.random() < 0.5 else keys if len(keys) <= 3 else None
     return None
 
 
 def name_row(table: Table, row: int, keys: list[int], rng: Random) -> str:
+    """A phrase that identifies the row by its cells in the `keys` columns."""
     parts = []
-    for at in keys:
-        cell = table.rows[row][at]
+    for key in keys:
+        cell = table.rows[row][key]
         is_text = cell_type(cell) == "text"
-        said = paraphrase(cell, rng, [other[at] for other in table.rows], noise=0.2) if is_text else plain(cell)
-        if rng.random() < (0.08 if at == 0 and is_text else 0.3 if is_text else 0.8):
-            said = "".join(column_name(table, at, rng)) + pick(rng, "是|为|是|为|") + said
-        parts.append(said)
+        mention = paraphrase(cell, rng, [other[key] for other in table.rows], noise=0.2) if is_text else plain(cell)
+        if rng.random() < (0.08 if key == 0 and is_text else 0.3 if is_text else 0.8):
+            mention = "".join(column_name(table, key, rng)) + pick(rng, "是|为|是|为|") + mention
+        parts.append(mention)
     glued = not any(part[-1:].isascii() for part in parts[:-1])  # two numbers would run together
     return pick(rng, "的|的|，|中|且" + "|" * glued).join(parts)
 
 
 def name_entity(table: Table, rng: Random) -> str:
-    """The subject of a one-row table, which often goes without saying or is nowhere in it."""
+    """A name for the subject of a one-row table: its title, its first cell, a phrase such as 该公司, or nothing."""
     title, first = plain(table.title)[:24], plain(table.rows[0][0])
     name = first if len(first) < 20 and cell_type(first) == "text" else title
     return rng.choice([title, title, name, name, name, rng.choice(OWNERS), ""])
 
 
 def _wording(subject: str, name: list[str], kind: str, header: str, rng: Random) -> str:
+    """Asks for the attribute `name` of `subject`. `kind` is the answer's type, and `header` the column's name."""
     ending, attribute = rng.choice(ENDINGS[kind]), pick(rng, "的||").join(name)
     head, tail = attribute[:-2], attribute[-2:]
     if subject and len(name) == 1 and (forms := by_ending(header, ASKED_AS)) and rng.random() < 0.5:
@@ -91,7 +93,7 @@ def _wording(subject: str, name: list[str], kind: str, header: str, rng: Random)
 
 
 def ask_about(table: Table, rng: Random) -> Example | None:
-    """A question about a table whose header is on top, or None if a few tries find no cell to ask for."""
+    """A question about a table whose header is on top, or None if eight tries find no cell to ask for."""
     if not table.header_rows or not table.rows:
         return None
     for _ in range(8):
@@ -99,35 +101,26 @@ def ask_about(table: Table, rng: Random) -> Example | None:
         answer, path = table.rows[row][column], levels(table, column)
         kind = cell_type(answer)
         top, left, _, right = table.region(table.header_rows + row, column)
-        twins = [at for at in range(table.width) if levels(table, at) == path and not left <= at <= right]
+        twins = [x for x in range(table.width) if levels(table, x) == path and not left <= x <= right]
         if not path or twins or top < table.header_rows or rng.random() < 0.9 * (kind == "empty") + 0.6 * (column == 0):
             continue
-        name = column_name(table, column, rng)
+        name, kind = column_name(table, column, rng), "number" if kind == "empty" else kind
         if len(table.rows) == 1:
             subject = name_entity(table, rng)
-            core = _wording(
-                "" if subject in answer or plain(answer) in subject else subject,
-                name,
-                _or_number(kind),
-                plain(path[-1]),
-                rng,
-            )
+            gives_answer = subject in answer or plain(answer) in subject
+            core = _wording("" if gives_answer else subject, name, kind, plain(path[-1]), rng)
         elif keys := identify(table, row, column, rng):
             subject = name_row(table, row, keys, rng)
             if column < keys[0] and rng.random() < 0.6:
-                core = pick(rng, "哪个{1}的{0}|{0}的是哪个{1}|{0}的{1}是什么|{0}对应的{1}叫什么").format(
-                    subject, "".join(name)
-                )
+                form = pick(rng, "哪个{1}的{0}|{0}的是哪个{1}|{0}的{1}是什么|{0}对应的{1}叫什么")
+                core = form.format(subject, "".join(name))
             elif table.width == 2 and rng.random() < 0.4 and "是否" not in subject:
-                core = subject + rng.choice(ENDINGS[_or_number(kind)])
+                core = subject + rng.choice(ENDINGS[kind])
             else:
-                core = _wording(subject, name, _or_number(kind), plain(path[-1]), rng)
+                core = _wording(subject, name, kind, plain(path[-1]), rng)
             if rng.random() < 0.25:
-                core = (
-                    rng.choice([rng.choice(OWNERS), plain(table.section or table.title)[:20]])
-                    + pick(rng, "的||中，")
-                    + core
-                )
+                owner = rng.choice([rng.choice(OWNERS), plain(table.section or table.title)[:20]])
+                core = owner + pick(rng, "的||中，") + core
         else:
             continue
         if len(core) <= _LONGEST_TEXT:
@@ -152,7 +145,3 @@ def ask_which(table: Table, rng: Random) -> Example | None:
         rows = [(str(number), *cells) for number, cells in enumerate(table.rows, 1)]
         return Example(Table.from_rows(["序号", *header], rows), as_question(core, rng), (row, 1), origin="generated")
     return Example(Table.from_rows(header, table.rows), as_question(core, rng), (row, 0), origin="generated")
-
-
-def _or_number(kind: str) -> str:
-    return "number" if kind == "empty" else kind

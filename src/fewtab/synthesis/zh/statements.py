@@ -1,4 +1,4 @@
-"""Statements that a table makes true or false."""
+"""Generates Chinese statements that a table makes true or false."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,40 +19,38 @@ _NUMBER = re.compile(r"\d+")
 
 
 def _respelled(value: str, rng: Random) -> str:
-    """People shorten long values and spell foreign names their own way, in true statements and false alike."""
+    """Shortens a long value or changes one character, as people do in true and false statements alike."""
     if len(value) < 5 or _NUMBER.search(value) or rng.random() < 0.6:
         return value
-    at = rng.randrange(len(value))
-    return rng.choice([value[:-2], value[2:], value[:at] + rng.choice("斯尔克特德拉里的") + value[at + 1 :]])
+    i = rng.randrange(len(value))
+    return rng.choice([value[:-2], value[2:], value[:i] + rng.choice("斯尔克特德拉里的") + value[i + 1 :]])
 
 
 def _value(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim | None:
+    """States the cell's value, or one from `negatives` or a nearby number in its place."""
     truth = rng.random() < 0.5
-    said = rng.choice(list_items(cell))
+    value = rng.choice(list_items(cell))
     if not truth:
-        wrong = [
-            item
-            for rival in negatives
-            for item in list_items(rival)[:3]
-            if alphanumeric(item) not in alphanumeric(cell)
-        ]
-        if _NUMBER.search(said) and (not wrong or rng.random() < 0.5):
-            number = rng.choice(list(_NUMBER.finditer(said)))
-            said = f"{said[: number.start()]}{int(number[0][:9]) + rng.randint(1, 9)}{said[number.end() :]}"
+        items = (item for other in negatives for item in list_items(other)[:3])
+        wrong = [item for item in items if alphanumeric(item) not in alphanumeric(cell)]
+        if _NUMBER.search(value) and (not wrong or rng.random() < 0.5):
+            number = rng.choice(list(_NUMBER.finditer(value)))
+            value = f"{value[: number.start()]}{int(number[0][:9]) + rng.randint(1, 9)}{value[number.end() :]}"
         elif wrong:
-            said = rng.choice(wrong)
+            value = rng.choice(wrong)
         else:
             return None
-    said = _respelled(plain(said)[:30], rng)
+    value = _respelled(plain(value)[:30], rng)
     if rng.random() < (0.15 if truth else 0.04):  # people mostly deny what a table does say
-        return pick(rng, f"的{name}不是{said}|与{said}无关|没有{said}|从未{name}{said}|不是{said}"), not truth
+        return pick(rng, f"的{name}不是{value}|与{value}无关|没有{value}|从未{name}{value}|不是{value}"), not truth
     if truth and len(list_items(cell)) > 1 and rng.random() < 0.15:
-        return pick(rng, f"的{name}只有{said}|唯一的{name}是{said}"), False
-    forms = f"的{name}是{said}|的{name}是{said}|的{name}为{said}|{name}于{said}|的{name}包括{said}|由{said}{name}"
-    return pick(rng, f"{forms}|是{said}|在{said}{name}|有{said}这个{name}|是一个{said}的{name}"), truth
+        return pick(rng, f"的{name}只有{value}|唯一的{name}是{value}"), False
+    forms = f"的{name}是{value}|的{name}是{value}|的{name}为{value}|{name}于{value}|的{name}包括{value}|由{value}{name}"
+    return pick(rng, f"{forms}|是{value}|在{value}{name}|有{value}这个{name}|是一个{value}的{name}"), truth
 
 
 def _comparison(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim | None:
+    """Compares the cell's number or year with a bound."""
     if not (values := find_values(cell)):
         return None
     found, says_more, is_more = values[0], rng.random() < 0.5, rng.random() < 0.5
@@ -73,6 +71,7 @@ def _comparison(name: str, cell: str, negatives: Sequence[str], rng: Random) -> 
 
 
 def _period(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim | None:
+    """Puts the cell's date in a century, decade, year, month or season."""
     dates = [found.value for found in find_values(cell) if isinstance(found.value, tuple)]
     year, month, _ = dates[0] if dates else (None, None, None)
     if not year or year < 1000:
@@ -86,6 +85,7 @@ def _period(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Clai
 
 
 def _count(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim | None:
+    """States how many items the cell lists."""
     count = len(list_items(cell))
     if cell_type(cell) != "text" or count > 9 or (count == 1 and rng.random() < 0.6):
         return None
@@ -104,6 +104,7 @@ def _count(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim
 
 
 def _ranking(table: Table, row: int, column: int, name: str, rng: Random) -> Claim | None:
+    """Says that the row has the column's largest or smallest amount."""
     stated, quantities = parse_quantity(table.rows[row][column]), [parse_quantity(r[column]) for r in table.rows]
     unit = next((quantity.unit for quantity in (stated, *quantities) if quantity and quantity.unit), "")
     converted = {i: quantity.to(unit) for i, quantity in enumerate(quantities) if quantity}
@@ -118,15 +119,15 @@ def _ranking(table: Table, row: int, column: int, name: str, rng: Random) -> Cla
 
 
 def _padded(claim: str, holds: bool, name: str, rng: Random) -> str:
-    """With words that the table has no cell for. Without these, the head takes any such word for a contradiction."""
+    """Adds words that are in no cell. Without them, the head would take any such word for a contradiction."""
     if holds and rng.random() < 0.35:
         claim = claim.replace(name, rng.choice(PADDING_WORDS), 1)
     before, after = ("".join(rng.sample(PADDING_WORDS, rng.choice([0, 1, 1, 2]))) for _ in range(2))
     return before + claim + after
 
 
-def state_about(table: Table, rng: Random, elsewhere: Mapping[str, Sequence[str]] | None = None) -> Example | None:
-    """A statement about a table whose header is on top. `elsewhere` has other tables' cells by column name."""
+def state_about(table: Table, rng: Random, other_values: Mapping[str, Sequence[str]] | None = None) -> Example | None:
+    """A statement about a table whose header is on top. `other_values` has other tables' cells by column name."""
     if not table.header_rows or not table.rows:
         return None
     for _ in range(12):
@@ -136,9 +137,8 @@ def state_about(table: Table, rng: Random, elsewhere: Mapping[str, Sequence[str]
         if keys is None or not name or cell_type(cell) == "empty" or not list_items(cell):
             continue
         subject = name_row(table, row, keys, rng)[:60] if keys else plain(table.title)[:24] or name_entity(table, rng)
-        negatives = [cells[column] for cells in table.rows if keys] + list(
-            (elsewhere or {}).get(table.header[column], ())
-        )
+        negatives = [cells[column] for cells in table.rows if keys]
+        negatives += (other_values or {}).get(table.header[column], ())
         if not negatives or rng.random() < 0.15:
             negatives = list(table.rows[row])
         negatives = rng.sample(negatives, min(4, len(negatives)))
@@ -148,7 +148,7 @@ def state_about(table: Table, rng: Random, elsewhere: Mapping[str, Sequence[str]
             makers = [_value, _value, _value, _value, _comparison, _comparison, _period, _count]
             claim = rng.choice(makers)(name, cell, negatives, rng)
         if claim:
-            said = _padded(*claim, name, rng) if rng.random() < (0.3 if keys else 0.7) else claim[0]
-            text = (pick(rng, "{}|{}|“{}”").format(subject) if subject else "它") + said + pick(rng, "。|。|")
+            predicate = _padded(*claim, name, rng) if rng.random() < (0.3 if keys else 0.7) else claim[0]
+            text = (pick(rng, "{}|{}|“{}”").format(subject) if subject else "它") + predicate + pick(rng, "。|。|")
             return Example(table, text, claim[1], origin="generated")
     return None
