@@ -2,6 +2,9 @@
 #
 # `check` always runs, and runs first. It refuses a bad params.yaml, then writes a stamp for each stage: hashes of the
 # code that the stage imports and of the user's files that it reads. A stage whose stamp is unchanged is not rerun.
+#
+# The stages after `validate` depend on the last file that it writes, which exists only if the corpus was checked to the
+# end. They do not depend on its HTML pages, so that a change to those retrains nothing.
 stages:
   check:
     cmd: sh stage.sh check
@@ -56,14 +59,14 @@ stages:
   fewtud:
     desc: FewTUD's sets and stored draws, checked against the corpus.
     cmd: sh stage.sh fewtud
-    deps: [.fewtab/stamps/fewtud.json, data/datasets, data/tpc, reports/validate]
+    deps: [.fewtab/stamps/fewtud.json, data/datasets, data/tpc, reports/validate/corpus-totals.json]
     params: [fewtud]
     outs: [data/fewtud, reports/fewtud]
 
   pretrain:
     desc: FewTPT, pre-trained. A killed run resumes from .fewtab/checkpoints.
     cmd: sh stage.sh pretrain
-    deps: [.fewtab/stamps/pretrain.json, data/tpc, reports/validate]
+    deps: [.fewtab/stamps/pretrain.json, data/tpc, reports/validate/corpus-totals.json]
     params: [pretrain]
     outs: [models/pretrained, reports/pretrain]
 
@@ -96,7 +99,7 @@ stages:
   fill_data:
     desc: Tables with blanked cells and their texts, gated by Great Expectations.
     cmd: sh stage.sh fill_data
-    deps: [.fewtab/stamps/fill_data.json, data/tpc, reports/validate]
+    deps: [.fewtab/stamps/fill_data.json, data/tpc, reports/validate/corpus-totals.json]
     params: [datasets, fill_data]
     outs: [data/fill, reports/fill_data]
 

@@ -26,7 +26,7 @@ import requests
 
 import fewtab
 from fewtab.pipeline import servers
-from fewtab.pipeline.tracking.runs import tracking_uri
+from fewtab.pipeline.tracking.store import tracking_uri
 from fewtab.reports.markdown import markdown_table
 from fewtab.synthesis.sample.entities import invent
 

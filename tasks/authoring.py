@@ -35,5 +35,5 @@ def collect_verdicts(folder: Path) -> None:
     with stage_run("collect-review", {"folder": folder}):
         report = review.collect(folder)
         figures = flatten({"reviewers": len(report["reviewers"]), "kappa": report["kappa"], **report["tasks"]})
-        mlflow.log_metrics({name: value for name, value in figures if value is not None})
+        mlflow.log_metrics({name: value for name, value in figures.items() if value is not None})
         mlflow.log_artifacts(str(folder / review.EXAMPLES))

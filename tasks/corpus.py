@@ -38,7 +38,7 @@ def fetch_pages(settings: CrawlSettings, raw: Path, state: Path, report: Path) -
     print(f"crawl: {counts['pages']:,} pages kept, {counts['dropped']:,} addresses dropped")
 
 
-AHEAD = 256  # shards spooled to disk before the workers have to catch up
+SHARDS_AHEAD = 256  # shards spooled to disk before the workers have to catch up
 
 # The task wraps the library's own function, so a Dask worker needs fewtab but not this folder.
 shard_task = task(task_run_name="shard-{job.shard.name:.8}", cache_policy=NO_CACHE, retries=1)(extract_shard)
@@ -55,7 +55,7 @@ def fan_out(jobs: Iterable[ShardJob]) -> None:
 
         for job in jobs:
             running.append(shard_task.submit(job))
-            finish(AHEAD)
+            finish(SHARDS_AHEAD)
         progress.total = progress.n + len(running)
         finish(0)
 

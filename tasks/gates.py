@@ -101,7 +101,7 @@ def check_benchmark(folder: Path, corpus: Path, report: Path, settings: Benchmar
         sizes = {name: counts(chosen) for name, chosen in benchmark.sets.items()}
         write_json(report / "metrics.json", sizes)
         (report / "table2.md").write_text(table := table_2(benchmark), encoding="utf-8")
-        mlflow.log_metrics(dict(flatten(sizes)))
+        mlflow.log_metrics(flatten(sizes))
         mlflow.log_artifact(str(report / "table2.md"))
     print(table)
 
@@ -135,7 +135,7 @@ def check_examples(folder: Path, report: Path, settings: FillDataSettings) -> No
         write_json(report / "metrics.json", sizes)
         with atomic(report / "tables.md") as partial:
             partial.write_text(tables := thesis_tables(sets), encoding="utf-8")
-        mlflow.log_metrics(dict(flatten(sizes)))
+        mlflow.log_metrics(flatten(sizes))
         mlflow.log_artifact(str(report / "tables.md"))
     print(tables)
 

@@ -67,7 +67,7 @@ RULES = {"copy the sentence": copy_sentence, "copy beside the header": copy_besi
 @task(log_prints=True)
 def evaluate_on_query(model: Path, data: Path, report: Path) -> None:
     with stage_run("evaluate_mucef"):
-        mlflow.log_metrics(dict(flatten(evaluate(model, data, RULES, report))))
+        mlflow.log_metrics(flatten(evaluate(model, data, RULES, report)))
         mlflow.log_artifacts(str(report))
     table = (report / "results.md").read_text("utf-8")
     create_markdown_artifact(table, key="fill-results", description="Filling cells")

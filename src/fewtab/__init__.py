@@ -26,4 +26,4 @@ def load(folder: str | PathLike[str] = paths.MODELS) -> Model:
 
 def _log_in_a_workspace(record: dict[str, Any], examples: Path) -> None:
     if all((paths.home() / name).is_file() for name in (paths.PARAMS, "stage.sh")):
-        import_module("fewtab.pipeline.tracking.finetuning").log_finetuning(record, examples)
+        import_module("fewtab.pipeline.tracking.runs").log_finetuning(record, examples)

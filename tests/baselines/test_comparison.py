@@ -89,7 +89,7 @@ def test_a_bad_sdcup_file_is_refused_before_anything_is_trained(sections, worksp
 
 def test_each_step_of_the_ablation_changes_its_own_switches_alone(tiny):
     systems = ablated(tiny, StudySettings())
-    own = {system.name: set(flatten(system.settings)) for system in systems}
+    own = {system.name: set(flatten(system.settings).items()) for system in systems}
     changed = [{key for key, _ in own[system.name] - own[system.against]} for system in systems[2:]]
     assert changed == [
         {"objectives"},

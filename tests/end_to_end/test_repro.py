@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fewtab.artifacts import remove
 from fewtab.corpus import store
-from fewtab.pipeline.tracking.relocation import EXPERIMENT
+from fewtab.pipeline.tracking.store import EXPERIMENT
 from fewtab.yaml_file import read_yaml
 
 

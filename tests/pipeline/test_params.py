@@ -1,8 +1,10 @@
 import re
 
 import pytest
+from prefect._internal.schemas.validators import validate_parameter_size_field
 
 from fewtab.errors import FewtabError
+from fewtab.pipeline.flow_runs import abridged
 from fewtab.pipeline.params import Params, load_params, overridden
 
 
@@ -55,3 +57,13 @@ def test_dotted_and_nested_overrides_agree_and_keep_the_other_keys():
     assert overridden(sections, {"pretrain.model.layers": 4}) == expected
     assert overridden(sections, {"pretrain": {"model": {"layers": 4}}}) == expected
     assert sections["pretrain"]["model"]["layers"] == 2
+
+
+def test_a_flow_run_with_100_000_seeds_stays_within_prefects_limit_on_parameters():
+    seeds = [f"https://example.org/{n}" for n in range(100_000)]
+    shown = abridged({"crawl": {"seeds": seeds, "retries": 2}})
+    validate_parameter_size_field(shown)
+    assert shown["crawl"]["retries"] == 2
+    assert seeds[0] in shown["crawl"]["seeds"]
+    with pytest.raises(ValueError, match="less than 524,288 bytes"):
+        validate_parameter_size_field({"seeds": seeds})

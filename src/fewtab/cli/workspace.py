@@ -1,4 +1,4 @@
-"""`fewtab init`, `params`, `up` and `stage`."""
+"""`fewtab init`, `upgrade`, `params`, `up` and `stage`."""
 
 import argparse
 from pathlib import Path
@@ -10,6 +10,9 @@ def register(commands: argparse._SubParsersAction) -> None:
     parser.add_argument("--preset", choices=("demo", "public", "paper"), default="demo", help="default: demo")
     parser.add_argument("--data", type=Path, metavar="DIR", help="a folder of datasets and saved pages to read")
     parser.set_defaults(run=init)
+
+    parser = commands.add_parser("upgrade", help="bring this workspace's flows and tasks to the installed version")
+    parser.set_defaults(run=upgrade)
 
     parser = commands.add_parser("params", help="print every parameter of this workspace, defaults included")
     parser.set_defaults(run=params)
@@ -26,16 +29,31 @@ def register(commands: argparse._SubParsersAction) -> None:
 def init(arguments: argparse.Namespace) -> None:
     from shlex import quote
 
-    from fewtab.pipeline.template import create_workspace
+    from fewtab.pipeline.workspace import create_workspace
 
     create_workspace(arguments.folder, arguments.preset, arguments.data)
     print(f"Created a workspace with the {arguments.preset} preset. Look over its params.yaml, then:\n")
     print(f"  cd {quote(str(arguments.folder))}\n  dvc repro")
 
 
+def upgrade(arguments: argparse.Namespace) -> None:
+    from fewtab.pipeline.workspace import upgrade_workspace
+
+    done = upgrade_workspace(Path.cwd())
+    print(f"The workspace is up to date: {len(done.written)} files written, {len(done.removed)} removed.")
+    for heading, names in {
+        "Kept with your edits": done.edited,
+        "Kept with your edits, but outdated. Redo them in NAME.new, then move that to NAME": done.unmerged,
+        "Kept with your edits, but no longer used. Redo them in the files that do that work now": done.unused,
+    }.items():
+        if names:
+            print(f"\n{heading}:", *names, sep="\n  ")
+    if done.written:
+        print("\nThe next `dvc repro` reruns each stage whose code has changed, crawling and training included.")
+
+
 def params(arguments: argparse.Namespace) -> None:
-    from fewtab.pipeline.params import load_params
-    from fewtab.pipeline.template import render_params
+    from fewtab.pipeline.params import load_params, render_params
 
     print(render_params(load_params()), end="")
 

@@ -2,9 +2,9 @@
 
 import difflib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +83,7 @@ def overridden(sections: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
 
 
 def parse_params(sections: Mapping[str, Any], source: str) -> Params:
-    """Refuse unknown keys and bad values, all at once and by name."""
+    """Validates the sections. One error names every unknown key and bad value."""
     # Strict JSON validation takes a list for a tuple and 1 for 1.0, but not "3" or true for a number.
     document = json.dumps({name: {} if keys is None else keys for name, keys in sections.items()}, default=str)
     try:
@@ -93,6 +93,7 @@ def parse_params(sections: Mapping[str, Any], source: str) -> Params:
 
 
 def explain(fault: ErrorDetails) -> str:
+    """Words one of pydantic's errors in terms of params.yaml."""
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "value_error":
         return f"{key}.{fault['ctx']['error']}"  # a settings class opens its message with the field's name
@@ -105,3 +106,25 @@ def explain(fault: ErrorDetails) -> str:
         known = known.get(str(name), {}) if isinstance(known, dict) else {}
     close = difflib.get_close_matches(str(fault["loc"][-1]), known or (), n=1)
     return f"unknown key {key}" + (f"; did you mean {close[0]}?" if close else "")
+
+
+def render_params(params: Params) -> str:
+    """The text of a params.yaml that has every key, with its field's description as a comment."""
+    return "\n".join(render(params, "")).lstrip() + "\n"
+
+
+def render(settings: Any, indent: str) -> Iterator[str]:
+    for key in fields(settings):
+        value, comment = getattr(settings, key.name), f"  # {key.doc}" if key.doc else ""
+        if is_dataclass(value):
+            yield f"{indent or '\n'}{key.name}:{comment}"
+            yield from render(value, f"{indent}  ")
+        elif isinstance(value, tuple) and len(inline(value)) > 80:
+            yield f"{indent}{key.name}:{comment}"
+            yield from (f"{indent}  - {inline(item)}" for item in value)
+        else:
+            yield f"{indent}{key.name}: {inline(value)}{comment}"
+
+
+def inline(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=vars)

@@ -55,7 +55,7 @@ def service(name: str, module: Sequence[str], variables: Mapping[str, str]) -> I
 @contextmanager
 def prefect_server(port: int, temporary: bool) -> Iterator[Service]:
     """Temporary and lasting servers share the workspace's database, so `fewtab up` shows earlier runs too."""
-    use_own_prefect(port)
+    use_workspace_prefect(port)
     variables = {"PREFECT_SERVER_UI_API_URL": "/api", "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false"}
     if temporary:
         variables |= {"PREFECT__SERVER_EPHEMERAL": "1", "PREFECT_SERVER_UI_ENABLED": "false"}
@@ -77,7 +77,7 @@ def mlflow_server(port: int, store: str) -> Iterator[Service]:
         yield server
 
 
-def use_own_prefect(port: int) -> None:
+def use_workspace_prefect(port: int) -> None:
     """Point this process and its children at the workspace's server. Prefect reads these when it is imported."""
     os.environ["PREFECT_API_URL"] = f"http://{HOST}:{port}/api"
     os.environ["PREFECT_HOME"] = str(paths.home() / paths.STATE / "prefect")
@@ -85,7 +85,7 @@ def use_own_prefect(port: int) -> None:
     Path(os.environ["PREFECT_HOME"]).mkdir(parents=True, exist_ok=True)
 
 
-def own_prefect_port() -> int | None:
+def workspace_prefect_port() -> int | None:
     """The port that prefect.toml gives the workspace's server, or None if the user has named a shared server."""
     if os.environ.get("PREFECT_API_URL"):
         return None
@@ -117,6 +117,8 @@ def is_listening(port: int) -> bool:
 
 def free_port(preferred: int = 0) -> int:
     """`preferred` if nothing holds it, or else any free port."""
+    if preferred and is_listening(preferred):  # macOS lets loopback be bound while AirPlay holds 5000 on every address
+        return free_port()
     try:
         with socket.create_server((HOST, preferred)) as probe:
             return probe.getsockname()[1]

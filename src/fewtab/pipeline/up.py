@@ -7,14 +7,19 @@ from contextlib import ExitStack
 
 from filelock import Timeout
 
+from fewtab import paths
 from fewtab.errors import FewtabError
 from fewtab.pipeline import servers
 from fewtab.pipeline.params import load_params
+from fewtab.pipeline.tracking.store import tracking_uri
+from fewtab.pipeline.workspace import check_version, refuse_unmerged
 
 MLFLOW_PORT = 5000
 
 
 def up(mlflow_port: int | None) -> None:
+    check_version(paths.home())
+    refuse_unmerged(["flows.deployments"])
     load_params()
     for stop in (signal.SIGINT, signal.SIGTERM):  # a shell starts background jobs with SIGINT ignored
         signal.signal(stop, signal.default_int_handler)
@@ -23,7 +28,7 @@ def up(mlflow_port: int | None) -> None:
             running.enter_context(servers.up_lock())
         except Timeout:
             raise FewtabError("`fewtab up` is already running in this workspace") from None
-        prefect_port = servers.own_prefect_port()
+        prefect_port = servers.workspace_prefect_port()
         refuse_if_taken(prefect_port, "stop what uses it, or give api.url in prefect.toml another port")
         refuse_if_taken(mlflow_port, "choose another --mlflow-port")
         print("Starting Prefect and MLflow...", flush=True)
@@ -35,11 +40,11 @@ def up(mlflow_port: int | None) -> None:
         from fewtab.pipeline import runner
         from fewtab.pipeline.tracking import runs
 
-        experiment = runs.connect()
-        mlflow_url = runs.tracking_uri()
+        experiment = runs.open_experiment()
+        mlflow_url = tracking_uri()
         if not mlflow_url.startswith("http"):
             mlflow_port = mlflow_port or servers.free_port(MLFLOW_PORT)
-            listeners[mlflow_port] = running.enter_context(servers.mlflow_server(mlflow_port, runs.tracking_uri()))
+            listeners[mlflow_port] = running.enter_context(servers.mlflow_server(mlflow_port, tracking_uri()))
             mlflow_url = f"http://{servers.HOST}:{mlflow_port}"
         mlflow_url += f"/#/experiments/{experiment}/runs?workflowType=machine_learning"  # its home page is about LLMs
         for port, listener in listeners.items():

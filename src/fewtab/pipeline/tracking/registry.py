@@ -1,6 +1,5 @@
 """The models in the MLflow registry, and the rule by which `champion` moves."""
 
-import os
 import re
 import weakref
 from collections.abc import Callable
@@ -10,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 import mlflow
 from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
 
 import fewtab
 from fewtab import paths
@@ -19,9 +17,9 @@ from fewtab.artifacts import read_json, write_json
 from fewtab.errors import FewtabError
 from fewtab.hashing import code_hash, content_hash, json_hash
 from fewtab.pipeline.tracking import served_model
-from fewtab.pipeline.tracking.relocation import STORE
-from fewtab.pipeline.tracking.runs import connect, lineage, stage_run
+from fewtab.pipeline.tracking.runs import lineage, mlflow_errors, stage_run, use_store
 from fewtab.pipeline.tracking.serving import INPUT_EXAMPLES, SIGNATURE
+from fewtab.pipeline.tracking.store import STORE, shared_store
 from fewtab.reports.cards import ABOUT, model_card
 
 CHAMPION = "champion"
@@ -95,9 +93,9 @@ def challenge(candidate: ModelVersion, score: float, dev_data: str, rescore: Cal
 
 def load_registered(uri: str) -> Model:
     """The model at an MLflow URI such as models:/FewTPT@champion, run by the installed fewtab."""
-    if not os.environ.get("MLFLOW_TRACKING_URI") and not (paths.home() / STORE).is_file():
+    if not shared_store() and not (paths.home() / STORE).is_file():
         raise FewtabError(f"{uri}: there is no {STORE} here, and MLFLOW_TRACKING_URI is not set")
-    connect()
+    use_store()
     folder = TemporaryDirectory()
     model = Model(download(uri, Path(folder.name)))
     weakref.finalize(model, folder.cleanup)  # it reads its files at first use
@@ -106,10 +104,10 @@ def load_registered(uri: str) -> Model:
 
 def download(uri: str, folder: Path) -> Path:
     """Fetch the version at an MLflow URI, and return the folder in it that `fewtab.load` takes."""
-    try:
+    with mlflow_errors(uri):
         root = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(folder)))
-        return root / mlflow.models.Model.load(root).flavors["python_function"]["artifacts"]["model"]["path"]
-    except MlflowException as error:
-        raise FewtabError(f"{uri}: {error.message}") from error
+        flavors = mlflow.models.Model.load(root).flavors
+    try:
+        return root / flavors["python_function"]["artifacts"]["model"]["path"]
     except KeyError:
         raise FewtabError(f"{uri}: not a model of fewtab's") from None

@@ -1,8 +1,7 @@
-"""MLflow runs that say where they came from: settings, git commit, code and the DVC hashes of their data."""
+"""Opens MLflow runs that record their settings, git commit, code hash and the DVC hashes of their inputs."""
 
 import logging
 import os
-import re
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
-from filelock import FileLock
+import requests
 from mlflow.data.code_dataset_source import CodeDatasetSource
 from mlflow.data.meta_dataset import MetaDataset
 from mlflow.exceptions import MlflowException
@@ -20,70 +19,92 @@ from mlflow.exceptions import MlflowException
 from fewtab import paths
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
-from fewtab.hashing import json_hash
-from fewtab.pipeline.tracking.relocation import ARTIFACTS, EXPERIMENT, STORE, relocate
+from fewtab.hashing import content_hash, json_hash
+from fewtab.pipeline.tracking.store import (
+    ARTIFACTS,
+    EXPERIMENT,
+    STORE,
+    relocate,
+    shared_store,
+    store_lock,
+    tracking_uri,
+)
 from fewtab.yaml_file import read_yaml
 
 
-def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{paths.home() / STORE}"
+@contextmanager
+def mlflow_errors(subject: str = "") -> Iterator[None]:
+    """Turns MLflow's errors into FewtabErrors that tell an outage from a refusal. `subject` starts the message."""
+    try:
+        yield
+    except MlflowException as error:
+        store = f"the MLflow server at {shared_store()}" if shared_store().startswith("http") else shared_store()
+        # RetryError is a server, or its proxy, that kept answering 429 or 5xx.
+        if isinstance(error.__context__, requests.ConnectionError | requests.Timeout | requests.exceptions.RetryError):
+            reason = f"{store} does not answer; when it is back, run again to carry on"
+        elif error.get_http_status_code() in (401, 403):
+            advice = "check MLFLOW_TRACKING_USERNAME, _PASSWORD or _TOKEN, and the server's --allowed-hosts"
+            reason = f"{store} refused the request ({advice}): {error.message}"
+        else:
+            reason = f"{store or STORE}: {error.message}"
+        raise FewtabError(f"{subject}: {reason}" if subject else reason) from None
 
 
-def connect() -> str:
-    """Point MLflow at the workspace's store, creating it if need be. Returns the experiment's id."""
+def use_store() -> None:
+    """Points MLflow at the shared store, or else at the workspace's."""
     logging.getLogger("mlflow.store").setLevel(logging.WARNING)
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "4")  # half a minute for a server to come back
-    uri = tracking_uri()
-    mlflow.set_tracking_uri(uri)
-    with FileLock(paths.home() / paths.STATE / "mlflow.lock"):  # processes race on a new SQLite store
+    mlflow.set_tracking_uri(tracking_uri())
+    with store_lock():
         relocate(paths.home())
-        if mlflow.get_experiment_by_name(EXPERIMENT) is None:
+
+
+def open_experiment() -> str:
+    """Makes fewtab's experiment the active one, creating it and the store if need be. Returns its id."""
+    use_store()
+    with mlflow_errors(), store_lock():
+        if (found := mlflow.get_experiment_by_name(EXPERIMENT)) is None:
             # A server chooses its own artifact store. The tag tells the UI that these are training runs.
-            location = None if uri.startswith("http") else (paths.home() / ARTIFACTS).as_uri()
+            location = None if tracking_uri().startswith("http") else (paths.home() / ARTIFACTS).as_uri()
             mlflow.create_experiment(EXPERIMENT, location, {"mlflow.experimentKind": "custom_model_development"})
-    return mlflow.set_experiment(EXPERIMENT).experiment_id
+        elif found.lifecycle_stage == "deleted":
+            command = f"mlflow experiments restore --experiment-id {found.experiment_id}"
+            raise FewtabError(f"the MLflow experiment {EXPERIMENT!r} was deleted; `{command}` brings it back")
+        return mlflow.set_experiment(EXPERIMENT).experiment_id
 
 
 @contextmanager
 def stage_run(name: str, settings: Any = None) -> Iterator[mlflow.ActiveRun]:
-    """Open the run `<name>-<number>`; use plain mlflow calls inside.
-
-    `settings` is one section of params.yaml, or a mapping from names to sections or values.
-    """
-    try:
-        with _opened(name, settings) as run:
+    """Opens the run `<name>-<number>`. `settings` is a section of params.yaml, or a mapping to sections or values."""
+    with mlflow_errors():
+        earlier = mlflow.search_runs([open_experiment()], f"tags.stage = '{name}'", output_format="list")
+        for run in earlier:
+            if run.info.status == "RUNNING" and run.data.tags.get("place") == paths.place():
+                mlflow.MlflowClient().set_terminated(run.info.run_id, "KILLED")
+        tags = {"stage": name, "place": paths.place(), **lineage()}
+        with mlflow.start_run(run_name=f"{name}-{len(earlier) + 1}", tags=tags) as run:
+            mlflow.log_params(flatten(settings or {}))
+            for path, md5 in input_hashes().items():
+                mlflow.log_input(MetaDataset(CodeDatasetSource({"dvc": path}), path, md5))  # type: ignore[abstract]
             yield run
-    except MlflowException as error:
-        if "API request to" not in error.message:
-            raise
-        server = re.sub(r"//[^/]*@", "//", tracking_uri())  # without a password
-        raise FewtabError(
-            f"the MLflow server at {server} does not answer; when it is back, run again to carry on"
-        ) from None
 
 
-@contextmanager
-def _opened(name: str, settings: Any) -> Iterator[mlflow.ActiveRun]:
-    earlier = mlflow.search_runs([connect()], f"tags.stage = '{name}'", output_format="list")
-    for killed in earlier:
-        if killed.info.status == "RUNNING" and killed.data.tags.get("place") == paths.place():
-            mlflow.MlflowClient().set_terminated(killed.info.run_id, "KILLED")
-    tags = {"stage": name, "place": paths.place(), **lineage()}
-    with mlflow.start_run(run_name=f"{name}-{len(earlier) + 1}", tags=tags) as run:
-        mlflow.log_params(dict(flatten(settings or {})))
-        for path, md5 in input_hashes(os.environ.get("DVC_STAGE", "")).items():
-            mlflow.log_input(MetaDataset(CodeDatasetSource({"dvc": path}), path, md5))  # type: ignore[abstract]
-        yield run
+def log_finetuning(record: Mapping[str, Any], examples: Path) -> None:
+    """Records a call of `finetune` as a run."""
+    values = flatten(record)
+    scores = {key: value for key, value in values.items() if isinstance(value, float)}
+    with stage_run("finetune", {key: value for key, value in values.items() if key not in scores}):
+        mlflow.set_tags({"examples": str(examples.resolve()), "hash.examples": content_hash(examples)})
+        mlflow.log_metrics(scores)
 
 
-def flatten(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(value: Any, prefix: str = "") -> dict[str, Any]:
+    """Nested mappings and dataclasses as one mapping with dotted keys."""
     if is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from flatten(item, f"{prefix}{key}.")
-    else:
-        yield prefix.rstrip("."), value
+    if not isinstance(value, Mapping):
+        return {prefix.rstrip("."): value}
+    return {path: leaf for key, item in value.items() for path, leaf in flatten(item, f"{prefix}{key}.").items()}
 
 
 def lineage() -> dict[str, str]:
@@ -95,20 +116,20 @@ def lineage() -> dict[str, str]:
         tags["git.uncommitted_changes"] = str(bool(git("status", "--porcelain", "--untracked-files=no")))
     if (stamp := paths.STAMPS / f"{stage}.json").is_file():
         tags["hash.code"] = json_hash(read_json(stamp)["code"])
-    return tags | {f"hash.{path}": md5 for path, md5 in input_hashes(stage).items()}
+    return tags | {f"hash.{path}": md5 for path, md5 in input_hashes().items()}
 
 
-def input_hashes(stage: str) -> dict[str, str]:
-    """DVC's hash of each artifact that `stage` reads, as the stages before it locked them."""
-    if not stage or not Path("dvc.lock").is_file():
+def input_hashes() -> dict[str, str]:
+    """DVC's hash of each artifact that the running stage reads, as the stages before it locked them."""
+    if "DVC_STAGE" not in os.environ or not Path("dvc.lock").is_file():
         return {}
-    inputs = read_yaml(Path("dvc.yaml"))["stages"].get(stage, {}).get("deps", [])
+    inputs = read_yaml(Path("dvc.yaml"))["stages"].get(os.environ["DVC_STAGE"], {}).get("deps", [])
     outputs = [out for locked in read_yaml(Path("dvc.lock"))["stages"].values() for out in locked.get("outs", [])]
-    return {out["path"]: out["md5"] for out in outputs if out["path"] in inputs}
+    return {out["path"]: out["md5"] for out in outputs if any(Path(dep).is_relative_to(out["path"]) for dep in inputs)}
 
 
 def git(*arguments: str) -> str:
-    """Git's answer, or nothing in a workspace without git or without a commit."""
+    """Git's output, or an empty string in a workspace without git or without a commit."""
     try:
         done = subprocess.run(["git", *arguments], cwd=paths.home(), capture_output=True, text=True)
     except FileNotFoundError:

@@ -5,7 +5,7 @@ import pytest
 
 from fewtab.cli.main import main
 from fewtab.pipeline.params import Params, load_params
-from fewtab.pipeline.template import preset_file
+from fewtab.pipeline.workspace import preset_file
 
 
 @pytest.mark.parametrize("preset", ["demo", "public", "paper"])
