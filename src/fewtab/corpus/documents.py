@@ -15,15 +15,17 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 
 from fewtab.corpus.drops import printable
+from fewtab.corpus.record import Document
+from fewtab.corpus.warc import read_warc
 from fewtab.errors import FewtabError
 from fewtab.tables.files.cells import MAX_FILE_BYTES
 from fewtab.tables.html import MAX_PAGE_BYTES, read_page
@@ -33,23 +35,45 @@ MAX_NESTING = 6  # a .tar.gz counts twice
 
 _HEAD_BYTES = 8192
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet")
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
-_COMPRESSED_SUFFIX = re.compile(r"\.(gz|xz|bz2)$", re.IGNORECASE)
+_DECOMPRESSORS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"BZh": bz2.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+}
+_COMPRESSED_SUFFIX = re.compile(r"\.(gz|xz|bz2|zst)$", re.IGNORECASE)
 _MARKUP_FIRST = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<[!?a-zA-Z]")
 _HTML_TAG = re.compile(rb"<(!doctype html|html|head|body|meta|title|script|table|div|dl)[\s>]", re.IGNORECASE)
 _READ_ERRORS = (
     *(OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, ArchiveLoadFailed),
+    zstd.ZstdError,
     RuntimeError,  # zipfile raises it for a password or an unknown compression method
 )
 _SAMPLED_DOCUMENTS = 12  # of each file or folder, by `find_page_sources`
 _HAN = re.compile("[\u4e00-\u9fff]")
 
 
-class Document(NamedTuple):
-    kind: Literal["page", "spreadsheet", "records", "dropped"]
-    source: str
-    content: bytes = b""
-    note: str = ""  # a page's Content-Type, a spreadsheet's file name, or why it was dropped
+class _Decompressed(io.RawIOBase):
+    """A decompressor's output. If it fails, the bytes before the failure come first, and the next read raises."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self.stream = stream
+        self.error: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = 0
+        try:
+            while not self.error and size < len(buffer) and (count := self.stream.readinto1(buffer[size:])):
+                size += count
+        except _READ_ERRORS as error:
+            cut_in_magic = str(error).endswith(r"(b'\x1f')")  # gzip calls a member of one byte "not a gzipped file"
+            self.error = EOFError("the file ends early") if cut_in_magic else error
+        if self.error and not size:
+            raise self.error
+        return size
 
 
 def _files_under(path: Path) -> Iterator[Path]:
@@ -95,7 +119,7 @@ def _read_member(opener: Callable[[], Any], name: str, depth: int) -> Iterator[D
         with opener() as stream:
             yield from _unpack(stream, printable(name), depth)
     except _READ_ERRORS as error:
-        yield Document("dropped", printable(name), printable(str(error)).encode(), "damaged file")
+        yield Document.dropped(printable(name), "damaged file", str(error))
 
 
 def _unpack(raw: Any, name: str, depth: int) -> Iterator[Document]:
@@ -106,11 +130,11 @@ def _unpack(raw: Any, name: str, depth: int) -> Iterator[Document]:
     suffix = PurePosixPath(file_name).suffix.lower()
     decompress = next((opener for magic, opener in _DECOMPRESSORS.items() if head.startswith(magic)), None)
     if depth > MAX_NESTING:
-        yield Document("dropped", name, note="archives nested too deep")
+        yield Document.dropped(name, "archives nested too deep")
     elif decompress:
-        yield from _unpack(decompress(stream), name, depth + 1)
+        yield from _unpack(_Decompressed(decompress(stream)), name, depth + 1)
     elif head.startswith(b"WARC/"):
-        yield from _warc(stream)
+        yield from read_warc(stream, name)
     elif head[257:262] == b"ustar":
         yield from _tar(stream, name, depth + 1)
     elif head.startswith(b"PK\3\4") and suffix not in _SPREADSHEETS:
@@ -127,7 +151,7 @@ def _unpack(raw: Any, name: str, depth: int) -> Iterator[Document]:
     elif suffix in (".html", ".htm") or (suffix != ".md" and _HTML_TAG.search(head)):
         yield _read_within_limit("page", name, stream)
     else:
-        yield Document("dropped", name, note="not a page, spreadsheet or record")
+        yield Document.dropped(name, "not a page, spreadsheet or record")
 
 
 def _read_within_limit(
@@ -137,7 +161,7 @@ def _read_within_limit(
     while block := stream.read(1 << 18):
         content += block
         if len(content) > MAX_BYTES[kind]:
-            return Document("dropped", source, f"over {MAX_BYTES[kind] >> 20} MB".encode(), "file too large")
+            return Document.dropped(source, "file too large", f"over {MAX_BYTES[kind] >> 20} MB")
     return Document(kind, source, bytes(content), note)
 
 
@@ -159,25 +183,6 @@ def _zip(stream: io.BufferedReader, name: str, depth: int) -> Iterator[Document]
             for member in sorted(archive.namelist()):
                 if not member.endswith("/") and _visible(member):
                     yield from _read_member(partial(archive.open, member), f"{name}/{member}", depth)
-
-
-def _warc(stream: io.BufferedReader) -> Iterator[Document]:
-    for record in ArchiveIterator(stream):
-        if record.rec_type not in ("response", "resource"):
-            continue
-        address = printable(record.rec_headers.get_header("WARC-Target-URI", ""))
-        if not address.startswith(("http:", "https:", "file:")):
-            continue  # the crawler's own logs and DNS look-ups
-        headers = record.http_headers or record.rec_headers
-        content_type = headers.get_header("Content-Type", "")
-        if record.http_headers and (status := headers.get_statuscode()) != "200":
-            yield Document("dropped", address, status.encode(), "HTTP error or redirect")
-        elif content_type and "html" not in content_type.lower():
-            yield Document("dropped", address, content_type.encode(), "not a page, spreadsheet or record")
-        else:
-            page = _read_within_limit("page", address, record.content_stream(), content_type)
-            cut_short = not record.raw_stream.read(1) and getattr(record.raw_stream, "limit", 0) > 0  # bytes still owed
-            yield Document("dropped", address, b"the record is cut short", "damaged file") if cut_short else page
 
 
 def find_page_sources(folder: Path) -> list[Path]:

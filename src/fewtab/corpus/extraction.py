@@ -19,9 +19,10 @@ from xxhash import xxh3_64_intdigest, xxh3_128
 from fewtab.artifacts import atomic, read_manifest, remove, write_manifest
 from fewtab.corpus.candidates import ShardWriter, header_classifier, read_counts, write_shard
 from fewtab.corpus.crawl.archive import read_crawl
-from fewtab.corpus.documents import Document, read_documents
+from fewtab.corpus.documents import read_documents
 from fewtab.corpus.drops import Drops
 from fewtab.corpus.infobox import Infobox, entity_records
+from fewtab.corpus.record import Document
 from fewtab.corpus.settings import ExtractSettings
 from fewtab.errors import FewtabError
 from fewtab.hashing import code_hash, file_hash

@@ -1,7 +1,8 @@
-"""The corpus's record type, and the tables and entities that datasets contribute to it."""
+"""The corpus's record type, and its inputs: documents, and the tables and entities of datasets."""
 
 import re
 from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
 
 from fewtab.tables.table import Table
 
@@ -26,6 +27,19 @@ class Record:
     def is_local(self) -> bool:
         """Whether the table is from the user's crawl or files, which others cannot download."""
         return is_local(self.source)
+
+
+class Document(NamedTuple):
+    """A page, spreadsheet or JSON text from a source, or a note of something in the source that is left out."""
+
+    kind: Literal["page", "spreadsheet", "records", "dropped"]
+    source: str
+    content: bytes = b""
+    note: str = ""  # a page's Content-Type, a spreadsheet's file name, or why it was dropped
+
+    @classmethod
+    def dropped(cls, source: str, reason: str, detail: str = "") -> Self:
+        return cls("dropped", source, detail.encode(errors="backslashreplace"), reason)
 
 
 @dataclass(frozen=True, slots=True)
