@@ -1,4 +1,5 @@
 import gzip
+import socket
 import subprocess
 import sys
 import threading
@@ -6,12 +7,14 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from fewtab.corpus.crawl.archive import read_crawl
+from fewtab.corpus.crawl.politeness import may_redirect
 from fewtab.corpus.crawl.run import crawl_sites
 from fewtab.corpus.documents import read_documents
 from fewtab.corpus.settings import CrawlSettings, within_domains
@@ -22,14 +25,16 @@ HTML = {"Content-Type": "text/html; charset=utf-8"}
 
 @contextmanager
 def serving(answer):
-    """`answer(path, times asked)` gives a status, headers and a body."""
+    """`answer(path, times asked)` gives a status, headers and a body, or None to hang up."""
     site = SimpleNamespace(asked=Counter(), times=[])
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             site.asked[self.path] += 1
             site.times.append(time.monotonic())
-            status, headers, body = answer(self.path, site.asked[self.path])
+            if not (response := answer(self.path, site.asked[self.path])):
+                return
+            status, headers, body = response
             self.send_response(status)
             for name, value in {**headers, "Content-Length": len(body)}.items():
                 self.send_header(name, value)
@@ -168,9 +173,78 @@ def test_raising_max_pages_continues_at_the_pace_that_robots_txt_asks(tmp_path):
 
 
 def test_a_crawl_without_a_page_fails_and_says_why(tmp_path):
-    with serving(lambda *_: (503, {}, b"")) as site, pytest.raises(FewtabError, match=r"forbidden by robots\.txt"):
-        crawl_sites(CrawlSettings((site.address,), delay_seconds=0), tmp_path / "raw", tmp_path / "state")
+    with (
+        serving(lambda *_: (503, {}, b"")) as site,
+        pytest.raises(FewtabError, match=r"robots\.txt unreachable status 503"),
+    ):
+        crawl_sites(CrawlSettings((site.address,), delay_seconds=0, retries=0), tmp_path / "raw", tmp_path / "state")
     assert set(site.asked) == {"/robots.txt"}
+
+
+def crawl(tmp_path, *seeds, **settings):
+    """The addresses of the pages that were saved, and the counts of what was dropped."""
+    crawl_sites(CrawlSettings(seeds, **{"delay_seconds": 0} | settings), tmp_path / "raw", tmp_path / "state")
+    return {page.source for page in pages_of(tmp_path / "raw")}, read_crawl(tmp_path / "raw")[1].counts
+
+
+def test_a_long_link_is_fetched_and_an_overlong_one_is_counted(tmp_path):
+    with serving(lambda path, _: linking("茶" * 300, "茶" * 900) if path == "/" else linking()) as site:
+        pages, drops = crawl(tmp_path, f"{site.address}/")
+    assert (len(pages), drops) == (2, {"address too long": 1})
+
+
+def test_a_redirected_robots_txt_is_obeyed_and_an_unreachable_one_forbids(tmp_path):
+    def robots(response):
+        return serving(lambda path, _: response if path == "/robots.txt" else linking("/private", "/public"))
+
+    with (
+        serving(lambda *_: (200, {}, b"User-agent: *\nDisallow: /private")) as elsewhere,
+        robots((301, {"Location": f"{elsewhere.address}/rules"}, b"")) as redirected,
+        robots(None) as hangs_up,
+        robots((429, {"Retry-After": 0}, b"")) as busy,
+    ):
+        pages, drops = crawl(tmp_path, *(f"{site.address}/" for site in (redirected, hangs_up, busy)), retries=0)
+    assert pages == {f"{redirected.address}/", f"{redirected.address}/public"}
+    assert drops == {"forbidden by robots.txt": 1, "robots.txt unreachable": 2}
+    assert (set(elsewhere.asked), set(hangs_up.asked), set(busy.asked)) == ({"/rules"}, *[{"/robots.txt"}] * 2)
+
+
+def test_a_public_site_cannot_send_the_crawler_into_a_private_network(monkeypatch):
+    addresses = {"site.test": "8.0.0.1", "cdn.test": "8.0.0.2", "intranet.test": "10.0.0.1"}
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, _: [(0, 0, 0, "", (addresses[host], 0))])
+    assert may_redirect("site.test", "cdn.test")
+    assert may_redirect("intranet.test", "intranet.test")
+    assert not may_redirect("site.test", "intranet.test")
+
+
+def test_a_host_whose_robots_txt_is_down_is_tried_later_and_no_other_is_fetched_again(tmp_path):
+    def down_for(requests):
+        return serving(lambda path, n: (503, {}, b"") if path == "/robots.txt" and n <= requests else linking())
+
+    with down_for(0) as sound, down_for(1) as brief, down_for(2) as long:
+        seeds = [f"{site.address}/" for site in (sound, brief, long)]
+        assert crawl(tmp_path, *seeds, retries=0) == (set(seeds[:2]), {"robots.txt unreachable": 1})
+        assert crawl(tmp_path, *seeds, retries=0) == (set(seeds), {})
+    assert [site.asked["/"] for site in (sound, brief, long)] == [1, 1, 1]
+
+
+def test_retry_after_pauses_the_whole_host_and_a_long_one_postpones_it(tmp_path):
+    def busy_at_first(retry_after):
+        requests = count(1)  # the first is for robots.txt
+        return serving(lambda *_: (429, {"Retry-After": retry_after}, b"") if next(requests) == 2 else linking())
+
+    with busy_at_first(2) as short, busy_at_first("Fri, 01 Jan 2100 00:00:00 GMT") as long:
+        seeds = [f"{site.address}/{page}" for site in (short, long) for page in "abc"]
+        assert crawl(tmp_path, *seeds, connections_per_host=1) == (set(seeds[:3]), {"download failed": 3})
+    assert short.times[2] - short.times[1] >= 2
+    assert long.asked.total() == 2
+
+
+def test_any_number_of_seeds(tmp_path):
+    assert len(CrawlSettings(tuple(f"http://host{n}.test/" for n in range(50_000))).scope()) == 50_000
+    with serving(lambda *_: linking()) as site:
+        pages, drops = crawl(tmp_path, *(f"{site.address}/{n}" for n in range(20_000)), max_pages=3)
+    assert (len(pages), drops) == (3, {"beyond crawl.max_pages": 19_997})
 
 
 def test_the_sample_site_has_no_port_in_its_addresses(tmp_path):

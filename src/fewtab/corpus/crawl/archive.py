@@ -1,4 +1,4 @@
-"""A finished crawl on disk: WARC files with the pages in order of address, and a manifest."""
+"""Stores a finished crawl: WARC files with the pages in order of address, and a manifest."""
 
 import io
 from collections.abc import Iterable

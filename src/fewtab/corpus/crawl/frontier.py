@@ -1,4 +1,4 @@
-"""Every address that the crawl has met, and what became of it.
+"""The crawl's frontier: an SQLite database of every address that was found, and its state.
 
 A page and its links are committed together, so a kill at any moment loses neither. Scrapy's JOBDIR loses both.
 """
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from fewtab.corpus.drops import Drops
 
-FAILED, FORBIDDEN = "download failed", "forbidden by robots.txt"  # a resumed crawl tries these again
+# A resumed crawl tries addresses in these states again.
+FAILED, FORBIDDEN, NO_ROBOTS = "download failed", "forbidden by robots.txt", "robots.txt unreachable"
 
 
 class Frontier:
@@ -32,13 +33,15 @@ class Frontier:
         self._db.close()
 
     def resume(self, seeds: Iterable[str]) -> None:
+        self.requeue("taken", FAILED, FORBIDDEN, NO_ROBOTS)
         with self._db:
-            self._db.execute(
-                "UPDATE addresses SET state = 'waiting' WHERE state IN ('taken', ?, ?)", (FAILED, FORBIDDEN)
-            )
-            self._meet(seeds, 0)
+            self._add(seeds, 0)
 
-    def _meet(self, addresses: Iterable[str], depth: int) -> None:
+    def requeue(self, *states: str) -> None:
+        with self._db:
+            self._db.executemany("UPDATE addresses SET state = 'waiting' WHERE state = ?", zip(states))
+
+    def _add(self, addresses: Iterable[str], depth: int) -> None:
         self._db.executemany(
             "INSERT INTO addresses (address, depth) VALUES (?, ?)"
             " ON CONFLICT (address) DO UPDATE SET depth = excluded.depth WHERE excluded.depth < depth",
@@ -53,14 +56,14 @@ class Frontier:
             self._db.executemany("UPDATE addresses SET state = 'taken' WHERE address = ?", [row[:1] for row in taken])
         return taken
 
-    def save(self, asked: str, address: str, depth: int, record: bytes, links: Iterable[str]) -> None:
-        """Keep the page at `address`, to which `asked` may have redirected."""
+    def save(self, requested: str, address: str, depth: int, record: bytes, links: Iterable[str]) -> None:
+        """Stores the page at `address`, to which `requested` may have redirected."""
         with self._db:
-            self._meet([address], depth)
-            self._db.execute("UPDATE addresses SET state = 'moved' WHERE address = ?", (asked,))
+            self._add([address], depth)
+            self._db.execute("UPDATE addresses SET state = 'moved' WHERE address = ?", (requested,))
             self._db.execute("UPDATE addresses SET state = 'saved' WHERE address = ?", (address,))
             self._db.execute("INSERT OR IGNORE INTO pages VALUES (?, ?)", (address, record))
-            self._meet(links, depth + 1)
+            self._add(links, depth + 1)
 
     def drop(self, address: str, reason: str, detail: str) -> None:
         with self._db:

@@ -20,22 +20,22 @@ from xxhash import xxh3_64_hexdigest
 from fewtab.artifacts import remove
 from fewtab.corpus.crawl import spider
 from fewtab.corpus.crawl.archive import write_crawl
-from fewtab.corpus.crawl.frontier import FAILED, Frontier
+from fewtab.corpus.crawl.frontier import FAILED, NO_ROBOTS, Frontier
 from fewtab.corpus.drops import Drops
 from fewtab.corpus.settings import CrawlSettings
 from fewtab.errors import FewtabError
 from fewtab.synthesis.sample import write_site
 
 # The crawler reaches the server as its proxy, so the port, which is random, is in no address and not in the corpus.
-SEED = "http://sample.localhost/index.html"
+SAMPLE_SEED = "http://sample.localhost/index.html"
 
 
 def crawl_sites(settings: CrawlSettings, folder: Path, state: Path) -> dict[str, int]:
-    """Write the crawl to `folder`. Its frontier waits under `state` for as long as there is more to fetch or retry."""
+    """Crawls into `folder`. The frontier is kept under `state` for as long as there is more to fetch or retry."""
     if not settings.seeds and not settings.sample_pages:
         return {"pages": write_crawl(folder, [], Drops()), "dropped": 0}
-    reach = [settings.seeds, settings.domains, settings.max_depth, settings.sample_pages, settings.sample_seed]
-    attempt = state / xxh3_64_hexdigest(json.dumps(reach).encode())
+    identity = [settings.seeds, settings.domains, settings.max_depth, settings.sample_pages, settings.sample_seed]
+    attempt = state / xxh3_64_hexdigest(json.dumps(identity).encode())
     attempt.mkdir(parents=True, exist_ok=True)
     with FileLock(state / "lock"):
         _run_spider(settings, attempt / "frontier.sqlite")
@@ -44,10 +44,10 @@ def crawl_sites(settings: CrawlSettings, folder: Path, state: Path) -> dict[str,
             if frontier.count("taken") or (waiting and frontier.pages < settings.max_pages):
                 raise FewtabError(f"the crawl stopped after {frontier.pages:,} pages; run it again to resume")
             pages = frontier.pages and write_crawl(folder, frontier.records(settings.max_pages), drops)
-        if not waiting and not drops.counts[FAILED]:
+        if not (waiting or drops.counts[FAILED] or drops.counts[NO_ROBOTS]):
             remove(attempt)
     if not pages:
-        causes = (f"{at}: {why} {detail}".strip() for why, samples in drops.samples.items() for at, detail in samples)
+        causes = (f"{url}: {why} {detail}".strip() for why, samples in drops.samples.items() for url, detail in samples)
         raise FewtabError(f"crawl.seeds gave no page. {'; '.join(causes)}")
     return {"pages": pages, "dropped": drops.counts.total()}
 
@@ -57,19 +57,17 @@ def _run_spider(settings: CrawlSettings, frontier: Path) -> None:
         proxy = ""
         if settings.sample_pages:
             proxy = stack.enter_context(serve_sample(settings.sample_seed, settings.sample_pages))
-            settings = replace(settings, seeds=(SEED,), allowed_domains=(), sample_pages=0, delay_seconds=0)
+            settings = replace(settings, seeds=(SAMPLE_SEED,), allowed_domains=(), sample_pages=0, delay_seconds=0)
         child = stack.enter_context(subprocess.Popen([sys.executable, "-m", spider.__name__], stdin=subprocess.PIPE))
         assert child.stdin
-        child.stdin.write(
-            json.dumps({"settings": asdict(settings), "frontier": str(frontier), "proxy": proxy}).encode()
-        )
-        child.stdin.write(b"\n")
+        job = {"settings": asdict(settings), "frontier": str(frontier), "proxy": proxy}
+        child.stdin.write(json.dumps(job).encode() + b"\n")
         child.stdin.flush()
         if child.wait():
             raise FewtabError(f"the crawler ended with status {child.returncode}; run the crawl again to resume")
 
 
-class _Handler(SimpleHTTPRequestHandler):
+class _SampleHandler(SimpleHTTPRequestHandler):
     def translate_path(self, path: str) -> str:
         return super().translate_path(urlsplit(path).path)
 
@@ -79,10 +77,10 @@ class _Handler(SimpleHTTPRequestHandler):
 
 @contextmanager
 def serve_sample(seed: int, pages: int) -> Iterator[str]:
-    """Yield the address of a proxy that answers for SEED's site."""
+    """Generates the sample site, serves it on loopback as a proxy, and yields the proxy's address."""
     with tempfile.TemporaryDirectory() as site:
         write_site(Path(site), seed, pages)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=site)) as server:
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(_SampleHandler, directory=site)) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             try:
                 yield f"http://127.0.0.1:{server.server_port}"
