@@ -8,10 +8,12 @@ from random import Random
 
 import pytest
 
+from fewtab import paths
 from fewtab.corpus.record import Record
+from fewtab.datasets import download
 from fewtab.datasets.copies import sha256
 from fewtab.datasets.dataset import LabelledSet
-from fewtab.datasets.download import download_linearised, download_totto
+from fewtab.datasets.download import download_linearised
 from fewtab.datasets.fill.blanking import examples_of, mentioned
 from fewtab.datasets.fill.building import keep_pages_apart
 from fewtab.datasets.fill.store import read_fill_sets, write_fill_sets
@@ -94,18 +96,22 @@ def test_the_linearised_copy_is_taken_from_its_archive_by_the_hash_of_its_first_
         download_linearised(replace(upstream, hashes={"t.txt": "0"}), tmp_path / "cache", host)
 
 
-def test_full_totto_is_downloaded_and_read_from_its_archive(host, tmp_path):
+def test_full_totto_is_downloaded_from_the_mirror_and_read_from_its_archive(host, tmp_path, monkeypatch):
     line = (
         '{"table": [[{"value": "7", "is_header": false, "row_span": 1, "column_span": 1}]],'
         ' "highlighted_cells": [[0, 0]],'
         ' "table_page_title": "A", "table_section_title": "", "sentence_annotations": [{"final_sentence": "Seven."}]}\n'
     )
     content = zipped({"totto_data/totto_train_data.jsonl": line * 2, "totto_data/totto_dev_data.jsonl": line})
-    (tmp_path / "site/cut.zip").write_bytes(content[:-30])
+    archive = tmp_path / "site/totto-public/totto_data.zip"
+    archive.parent.mkdir()
+    archive.write_bytes(content[:-30])
+    monkeypatch.setattr(paths, "cache", lambda: tmp_path / "cache")
+    monkeypatch.setattr(download, "TOTTO_HOST", f"{host}/not-the-mirror")
     with pytest.raises(FewtabError, match="not readable"):
-        download_totto(tmp_path / "cache", f"{host}/cut.zip")
-    (tmp_path / "site/whole.zip").write_bytes(content)
-    train, query = totto.read_original(download_totto(tmp_path / "cache", f"{host}/whole.zip"))
+        load_fill_source("totto", DatasetSettings(upstream=host))
+    archive.write_bytes(content)
+    train, query = load_fill_source("totto", DatasetSettings(upstream=host))
     assert (len(train), query[0].values) == (2, ("7",))
 
 

@@ -63,10 +63,8 @@ def load_fill_source(name: str, settings: DatasetSettings) -> totto.TrainAndQuer
 def _locate(name: str, settings: DatasetSettings) -> LocalDataset:
     if settings.folder:
         return find_copy(Path(settings.folder), UPSTREAMS[name])
-    cache = paths.cache() / "datasets"
-    if name == "totto":
-        return download_totto(cache)
-    return (download_linearised if name == "totto_linearised" else download)(UPSTREAMS[name], cache, settings.upstream)
+    fetch = {"totto": download_totto, "totto_linearised": download_linearised}.get(name, download)
+    return fetch(UPSTREAMS[name], paths.cache() / "datasets", settings.upstream)
 
 
 def _warn_if_changed(name: str, copy: LocalDataset) -> None:

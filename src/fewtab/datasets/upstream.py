@@ -13,7 +13,8 @@ class Upstream:
     hashes: Mapping[str, str]
 
 
-TOTTO_URL = "https://storage.googleapis.com/totto-public/totto_data.zip"
+GITHUB = "https://github.com"
+TOTTO_HOST, TOTTO_PATH = "https://storage.googleapis.com", "totto-public/totto_data.zip"
 TOTTO_ARCHIVE = "addnoise.zip"  # in the repository of totto_linearised
 
 UPSTREAMS = {
@@ -103,7 +104,7 @@ UPSTREAMS = {
                 "data/fetaQA-v1_test.jsonl": "3d4b9b1fd91bd5aef656b7bb8aa2a27ddb3a87c0c05afcc13018ae375ee0a6e4",
             },
         ),
-        Upstream("totto", "google-research-datasets/ToTTo", "", {}),  # from TOTTO_URL; its authors publish no hash
+        Upstream("totto", "google-research-datasets/ToTTo", "", {}),  # from TOTTO_HOST; its authors publish no hash
         Upstream(
             "totto_linearised",
             "hanxuhu/controllT2Trobust",
