@@ -1,9 +1,8 @@
 import csv
 import json
 import random
-from datetime import date, datetime
+from datetime import date
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,19 +11,10 @@ import pytest
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
 from fewtab.tables.arrow import TABLE_FIELDS, to_columns
-from fewtab.tables.files import from_frame, from_json, read_table, read_tables, to_json
+from fewtab.tables.files import from_frame, from_json, read_grids, read_table, read_tables, to_json
 from fewtab.tables.table import Table
 
 FRUIT = (("品名", "数量"), ("苹果", "3"))
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="table.csv", encoding="utf-8"):
-        (tmp_path / name).write_bytes(content.encode(encoding) if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "utf-8", "utf-8-sig", "utf-16"])
@@ -52,6 +42,64 @@ def test_chinese_that_comes_late(saved, count):
 )
 def test_csv_as_people_save_it(saved, text):
     assert read_table(saved(text)).grid == FRUIT
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("货品,售价\n奶酪,€7.50\n火腿,€12", "gbk"),
+        ("货品,售价€\n奶酪,7.50\n火腿,12", "gbk"),
+        ("item,price\ncheese,€7.50\nham,€12", "gbk"),
+        ("item,price\ncafé,€7.50\ncrème,€12", "cp1252"),
+        ("货品,售价\n一级奶酪,€7.50\n火腿,€12", "utf-8"),
+    ],
+)
+def test_the_euro_sign(saved, text, encoding):
+    euro = b"\x80" if encoding == "gbk" else "€".encode(encoding)
+    content = euro.join(part.encode(encoding) for part in text.split("€"))
+    assert read_table(saved(content)).grid == tuple(tuple(line.split(",")) for line in text.split("\n"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{}\t,{}\t,{}\t",
+        "\t{},\t{},\t{}",
+        '"{}"\t,"{}" ,"{}"\t,',
+        '\t"{}",\t"{}",\t"{}"',
+        '"\t{}","\t{}","\t{}"',
+        "{}\t;{}\t;{}",
+        "`{},`{},`{}",
+        "{},`{},{}",
+    ],
+)
+@pytest.mark.parametrize("header", ["商户,单号,金额", None])
+def test_padded_and_marked_cells(saved, line, header):
+    rows = (("商户", "单号", "金额"), ("面馆", "0042", "18.00"), ("书店", "0043", "52.50"), ("药房", "0044", "9.90"))
+    lines = [line.format(*row) for row in rows]
+    lines[0] = header.replace(",", ";" if ";" in line else ",") if header else lines[0]
+    assert read_table(saved("\r\n".join(lines))).grid == rows
+
+
+def test_backticks_and_tabs_that_are_content_stay(saved):
+    rows = (("键", "说明"), ("`ls`", '列出"a"\t,b'), ("`", "反引号"), ("~", "波浪号"), ("!", "叹号"))
+    text = '键,说明\n`ls`,"列出""a""\t,b"\n`,反引号\n~,波浪号\n!,叹号'
+    assert read_grids(saved(text))[0].grid == rows
+
+
+@pytest.mark.parametrize(
+    "above", ["卡号,6222\n户名,示例\n", "卡号：6222,户名：示例\n", "提示：请核对，并妥善保管\n" * 30]
+)
+@pytest.mark.parametrize("separator", ",\t|")
+def test_lines_above_a_statement_may_be_narrower_than_it(saved, above, separator):
+    rows = (("日期", "摘要", "金额"), ("2025-05-03", "餐饮", "22.00"), ("2025-05-08", "出行", "1.50"))
+    grid = read_grids(saved(above.replace(",", separator) + "\n".join(map(separator.join, rows))))[0].grid
+    assert grid[-3:] == rows
+
+
+def test_rows_keep_their_numbers_after_blank_lines(saved):
+    table = read_table(saved("\n\n\n品名,数量\n\n\n\n苹果,3\n梨,4"))
+    assert table.source_map.at(1, 1) == (8, 2)
 
 
 def test_cells_stay_as_written(saved):
@@ -99,47 +147,6 @@ def test_two_tables_on_a_sheet(saved):
     assert [(table.title, table.width, len(table.rows)) for table in tables] == [("table", 2, 2), ("员工", 3, 1)]
 
 
-@pytest.fixture
-def workbook(tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["请见后页"])
-    sheet = book.create_sheet("销量")
-    for row in (
-        ["产地", "日期", "占比", "区号", "合计"],
-        ["浙江", 45413, 0.125, 571, "=1+1"],
-        [None, datetime(2024, 5, 2, 8, 30), 0.07, 10, 0.1 + 0.2],
-    ):
-        sheet.append(row)
-    sheet.merge_cells("A2:A3")
-    sheet["B2"]._style = openpyxl.styles.cell_style.StyleArray([0, 0, 0, 31, 0, 0, 0, 0, 0])
-    for cell, code in {"C2": "0%", "C3": "0.00%", "D2": "0000", "D3": "000"}.items():
-        sheet[cell].number_format = code
-    hidden = book.create_sheet("底稿")
-    hidden.sheet_state = "hidden"
-    for row in FRUIT:
-        hidden.append(row)
-    hidden["XFD1048576"].number_format = "0"
-    book.save(tmp_path / "book.xlsx")
-    return tmp_path / "book.xlsx"
-
-
-def test_xlsx_cells_as_shown(workbook):
-    table = read_table(workbook)
-    assert table.rows == (
-        ("浙江", "2024-05-01", "12.5%", "0571", "=1+1"),
-        ("浙江", "2024-05-02 08:30:00", "7.00%", "010", "0.3"),
-    )
-    assert (table.section, table.merges) == ("销量", ((1, 0, 2, 0),))
-
-
-def test_xlsx_sheets(workbook):
-    assert [table.section for table in read_tables(workbook)] == ["Sheet", "销量"]
-    assert read_table(workbook, "底稿").grid == FRUIT
-    assert read_table(workbook, 1) == read_table(workbook, "销量")
-    with pytest.raises(FewtabError, match="no sheet '库存'; it has 'Sheet', '销量'"):
-        read_table(workbook, "库存")
-
-
 def test_frames_and_parquet(tmp_path):
     frame = pd.DataFrame({"品名": ["苹果", None], "数量": [3, None], "日期": [date(2024, 5, 1), None]}, index=[7, 9])
     frame["占比"] = pd.Series([0.1, None], index=[7, 9], dtype="float32")
@@ -175,9 +182,10 @@ def test_inline_tables():
     [
         ("t.csv", "品名,数量\n苹果,3\n梨,1,200\n桃,5", "line 3 has 3 cells"),
         ("t.csv", '品名,数量\n"苹果,3\n梨,4', "line 2: a quotation mark"),
+        ("t.csv", "name,address\nBob,1 Main St, Leeds\nAnn,2 High St, York", "line 2 has 3 cells"),
         ("t.csv", b"", "empty"),
         ("t.csv", bytes(range(256)) * 4, "not text"),
-        ("t.xls", b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
+        ("t.xls", b"\xd0\xcf\x11\xe0", "not a readable XLS workbook"),
         ("t.xlsx", b"PK\x03\x04", "not a readable XLSX"),
         ("t.parquet", "a", "not a readable Parquet"),
         ("t.jsonl", '{"a": 1}\n{', "line 2"),

@@ -27,7 +27,7 @@ from fewtab.corpus.drops import printable
 from fewtab.corpus.record import Document
 from fewtab.corpus.warc import read_warc
 from fewtab.errors import FewtabError
-from fewtab.tables.files.cells import MAX_FILE_BYTES
+from fewtab.tables.files.limits import MAX_FILE_BYTES
 from fewtab.tables.html import MAX_PAGE_BYTES, read_page
 
 MAX_BYTES = {"page": MAX_PAGE_BYTES, "spreadsheet": MAX_FILE_BYTES, "records": 256 << 20}

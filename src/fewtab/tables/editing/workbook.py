@@ -17,7 +17,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, to_excel
 
 from fewtab.tables.editing.archive import Element, Parts, child, section
 from fewtab.tables.editing.edit import Edit, as_number
-from fewtab.tables.files.workbook import EAST_ASIAN_DATES
+from fewtab.tables.files.workbooks.number_formats import EAST_ASIAN_DATES
 from fewtab.tables.source_map import SourceMap, column_letters
 from fewtab.tables.table import Position, Table
 from fewtab.tables.values import parse_date
