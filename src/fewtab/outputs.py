@@ -41,6 +41,7 @@ class Output:
         with self._errors():
             self.path = path.resolve()
             self.inputs = [source.resolve() for source in inputs if source.is_file() or source.is_dir()]
+            self._input_versions = list(map(_version, self.inputs))
             if folder:
                 self._root, self._receipt = self.path, self.path / RECEIPT
                 self._check_folder()
@@ -72,6 +73,11 @@ class Output:
             with suppress(OSError):  # without a receipt, the next run asks for --force
                 self._receipt.parent.mkdir(0o700, parents=True, exist_ok=True)
                 write_json(self._receipt, hashes)
+
+    def check_inputs_unchanged(self) -> None:
+        for source, version in zip(self.inputs, self._input_versions, strict=True):
+            if _version(source) != version:
+                raise FewtabError(f"{source} changed while this command ran; nothing was written")
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -175,6 +181,11 @@ class Output:
 def _file_names(folder: Path) -> Iterator[str]:
     """The relative path of everything below `folder` but its subfolders. Links are listed, not followed."""
     return ((parent / name).relative_to(folder).as_posix() for parent, _, names in folder.walk() for name in names)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _is_plain_file(path: Path) -> bool:

@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import re
 import zipfile
 from datetime import date, datetime
+from decimal import Decimal
 from random import Random
 
 import pyarrow as pa
@@ -17,6 +19,7 @@ from fewtab.errors import FewtabError
 from fewtab.problems.example import cell_names
 from fewtab.tables.editing import Edit, fill_output, fillable, write_filled
 from fewtab.tables.files import read_table
+from fewtab.tables.table import Table
 
 
 def filled(source, values, name=None, sheet=None):
@@ -54,7 +57,7 @@ def test_any_quoting_survives_filling(tmp_path):
         ]
 
 
-@pytest.mark.parametrize("value", ["=1+1", "+cmd|a", "-2+3", "@SUM(A1)"])
+@pytest.mark.parametrize("value", ["=1+1", "+cmd|a", "-2+3", "@SUM(A1)", "-B2", "＋1+sum(A1)", "-1e5*(2+A1)"])
 def test_a_filled_value_never_becomes_a_formula(tmp_path, value):
     source = tmp_path / "teas.csv"
     source.write_text(f"品名,备注,差价\n{value},,\n毛峰,好,1\n")
@@ -145,3 +148,158 @@ def test_a_destination_that_would_lose_something_is_refused(tmp_path, name, caus
     with pytest.raises(FewtabError, match=cause):
         filled(tmp_path / "teas.csv", ["黄山"], name)
     assert [file.read_text() for file in tmp_path.iterdir()] == [text]
+
+
+TEXTS = [
+    "-3℃",
+    "--",
+    "-1e5",
+    "-3.5万",
+    "+",
+    "@张三",
+    "-5kg(约)",
+    "-3~-5℃",
+    "==",
+    "0571",
+    "1.50",
+    "1" * 18,
+    "a,b",
+    '说"好"',
+]
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.xlsx"])
+def test_an_export_alters_no_other_value(tmp_path, name):
+    source = tmp_path / "t.csv"
+    texts = [*TEXTS, "120", "-0.5", "1\ufffe2", "_x0041_", "茶" * 32_767]
+    with source.open("w", newline="") as file:
+        csv.writer(file).writerows([["品名", "备注"], *([f"茶{n}", text] for n, text in enumerate([*texts, ""]))])
+    assert read_table(filled(source, ["好"], name)).rows[:-1] == read_table(source).rows[:-1]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["茶" * 40_000, ""]], "A1 has 40,000"),
+        ([["", "🍵" * 20_000]], "B1 has 40,000"),
+        ([["茶"] * 17_001], "16,384 columns, and the table has 17,001"),
+    ],
+)
+def test_what_a_sheet_cannot_hold_is_refused_before_any_work(tmp_path, rows, cause):
+    with pytest.raises(FewtabError, match=cause):
+        fill_output(Table.from_rows([], rows), tmp_path / "out.xlsx")
+
+
+def test_json_lines_keep_every_byte_but_the_filled_values(tmp_path):
+    text = '{"品名":"\\u9f99井","额":12345678901234567.89,"大":1e400, "内":{"价":null},"价" :%s }\r\n\n'
+    text += '{"品名":"毛峰","额":1,"大":2,"内":3,"价":7}'
+    (source := tmp_path / "teas.jsonl").write_bytes((text % "null").encode("utf-8-sig"))
+    assert filled(source, ["1,090.50"]).read_bytes() == (text % "1090.50").encode("utf-8-sig")
+
+
+def test_parquet_copies_the_other_values_of_a_filled_column(tmp_path):
+    columns = {
+        "品名": pa.array(["龙井", None]).dictionary_encode(),
+        "时刻": pa.array([1_700_000_000_123_456_789, None], pa.timestamp("ns")),
+        "金额": pa.array([Decimal("12345678901234567.89"), None]),
+    }
+    pq.write_table(stored := pa.table(columns), tmp_path / "t.parquet")
+    out = pq.read_table(filled(tmp_path / "t.parquet", ["毛峰", "2024年6月2日", "1,090.50"]))
+    assert (out.schema, out.to_pylist()[0]) == (stored.schema, stored.to_pylist()[0])
+    assert out.to_pylist()[1] == {"品名": "毛峰", "时刻": datetime(2024, 6, 2), "金额": Decimal("1090.50")}
+
+
+def test_a_format_that_cannot_be_copied_names_those_that_can_be_written(tmp_path):
+    (source := tmp_path / "teas.xls").write_text(
+        "<table><tr><th>品名<th>价格<tr><td>龙井<td>120<tr><td>毛峰<td></table>"
+    )
+    with pytest.raises(FewtabError, match=r"out\.xls: this table can be written as \.csv, \.tsv or \.xlsx"):
+        fill_output(read_table(source), tmp_path / "out.xls")
+    assert read_table(filled(source, ["90"], "out.xlsx")).rows == (("龙井", "120"), ("毛峰", "90"))
+
+
+def test_a_file_that_changed_during_the_work_is_not_filled(tmp_path):
+    (source := tmp_path / "t.csv").write_text("品名,价格\n龙井,120\n毛峰,\n")
+    table = read_table(source)
+    output = fill_output(table, tmp_path / "out.csv")
+    source.write_text("品名,价格\n龙井,120\n祁红,70\n毛峰,\n")
+    with pytest.raises(FewtabError, match="changed while this command ran"):
+        write_filled(table, [Edit((1, 1), "90", "")], output)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+def test_a_number_with_its_formats_unit_is_stored_as_a_number(tmp_path):
+    book = Workbook()
+    for row in (["品名", "重量"], ["龙井", 120], ["毛峰"], ["祁红"]):
+        book.active.append(row)
+    book.active["B2"].number_format = '0"克"'
+    book.save(tmp_path / "t.xlsx")
+    sheet = load_workbook(filled(tmp_path / "t.xlsx", ["90克", "2千克"])).active
+    assert [sheet["B3"].value, sheet["B4"].value] == [90, "2千克"]
+
+
+def random_rows(rng, cells):
+    width = rng.randint(2, 6)
+    body = [[f"茶{y}", *rng.choices(cells, k=width - 1)] for y in range(rng.randint(3, 8))]
+    return [["名称", "备注", "说明", "内容", "数量", "金额"][:width], *body]
+
+
+def fill_some(source, rng, values):
+    """The filled copy, and the value written at each of the file's positions."""
+    table, out = read_table(source), source.with_stem("out")
+    edits = [Edit(cell, rng.choice(values), "a note") for cell in fillable(table) if rng.random() < 0.7]
+    write_filled(table, edits, fill_output(table, out))
+    return out, {edit.place(table): edit.value for edit in edits}
+
+
+def test_a_filled_csv_differs_from_its_input_in_the_written_cells_alone(tmp_path):
+    rng, source, count = Random(0), tmp_path / "table.csv", 0
+    for _ in range(150):
+        separator, ending = rng.choice(",;\t"), rng.choice(["\n", "\r\n"])
+        encoding = rng.choice(["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+        padded = [] if separator == "\t" else ["7\t", '"6,5;0"\t', "\t", ' "x,y;z"']
+        quoted = ['"' + text.replace('"', '""') + '"' for text in [*TEXTS, "x\ny", ""]]
+        rows = [[]] * rng.randint(0, 2) + random_rows(rng, [*[""] * 8, *TEXTS[:-2], *quoted, *padded])
+
+        def encoded(written, rows=rows, separator=separator, ending=ending, encoding=encoding):
+            lines = ([written.get((y, x), cell) for x, cell in enumerate(row, 1)] for y, row in enumerate(rows, 1))
+            return ending.join(map(separator.join, lines)).encode(encoding)
+
+        source.write_bytes(encoded({}))
+        out, written = fill_some(source, rng, ["新", "90", "-3℃"])
+        assert all(rows[y - 1][x - 1].strip('"\t') == "" for y, x in written)
+        expected = {(y, x): f'"{value}"' if rows[y - 1][x - 1] == '""' else value for (y, x), value in written.items()}
+        assert out.read_bytes() == encoded(expected)
+        count += len(written)
+    assert count > 200
+
+
+def test_a_filled_workbook_differs_from_its_input_in_the_written_cells_alone(tmp_path):
+    def cells(path):
+        return {
+            (sheet.title, cell.row, cell.column): (cell.value, cell.number_format, cell.font.b, cell.fill.fgColor.rgb)
+            for sheet in load_workbook(path)
+            for row in sheet["A1:L14"]
+            for cell in row
+        }
+
+    rng, source, count = Random(0), tmp_path / "table.xlsx", 0
+    for _ in range(30):
+        book, top, left = Workbook(), rng.randint(1, 3), rng.randint(1, 3)
+        book.create_sheet("其他")["A1"] = "=Sheet!B3*2"
+        for y, row in enumerate(random_rows(rng, [*[None] * 8, *TEXTS[:4], 7, 0.1 + 0.2, date(2024, 5, 1), "=1+1"])):
+            for x, value in enumerate(row):
+                if value is not None or rng.random() < 0.3:  # an empty cell may be absent, or hold a style
+                    book.active.cell(top + y, left + x, value).font = Font(bold=rng.random() < 0.3)
+        book.save(source)
+        out, written = fill_some(source, rng, ["新", " =1+1", "<&>\n"])
+        expected = cells(source)
+        for place, value in written.items():
+            before, number_format, bold, _ = expected["Sheet", *place]
+            assert before is None
+            expected["Sheet", *place] = (value, number_format, bold, "FFFFF2CC")
+        assert cells(out) == expected
+        order = re.findall(rb'<c [^>]*r="([A-Z])(\d+)"', zipfile.ZipFile(out).read("xl/worksheets/sheet1.xml"))
+        assert order == sorted(order, key=lambda place: (int(place[1]), place[0]))
+        count += len(written)
+    assert count > 50

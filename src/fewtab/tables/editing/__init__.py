@@ -1,4 +1,4 @@
-"""Writing a copy of a user's file in which some empty cells are filled, and nothing else is changed."""
+"""Writes a copy of a user's file in which some empty cells are filled and no other value changes."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,65 +7,72 @@ from typing import Any
 from fewtab.artifacts import write_json
 from fewtab.errors import FewtabError
 from fewtab.outputs import Output
+from fewtab.tables.editing import delimited, records, workbook
 from fewtab.tables.editing.edit import Edit
-from fewtab.tables.files.reader import FORMATS, format_of, naming
+from fewtab.tables.files.reader import format_of, naming
 from fewtab.tables.table import Position, Table
 
 __all__ = ["Edit", "fill_output", "fillable", "write_filled"]
 
 MARKS = ".filled.json"  # the suffix of the file that lists the filled cells
+MAX_BLANKS = 250_000  # counting formulas that show nothing; the model's limit on the others is lower
+
+# By the kind of the table's file: what writes a copy of that file.
+_COPIERS = {
+    "delimited": delimited.copy_filled,
+    "workbook": workbook.copy_filled,
+    "parquet": records.copy_parquet,
+    "json": records.copy_json_lines,
+}
+# By the output's suffix: what writes the table alone.
+_EXPORTERS = {".csv": delimited.export, ".tsv": delimited.export, ".xlsx": workbook.export}
 
 
 def fillable(table: Table) -> list[Position]:
-    """The table's empty cells, less those of a workbook that hold a formula or lie under another cell."""
-    blanks, source_map = table.blanks(), table.source_map
-    if not (blanks and source_map and source_map.sheet):
+    """The table's empty cells, less those of an XLSX sheet that hold a formula or lie under a merged cell."""
+    blanks, source, source_map = table.blanks(MAX_BLANKS + 1), _source(table), table.source_map
+    if not (source and source_map):
         return blanks
-    from fewtab.tables.editing.workbook import locked_cells
-
-    with naming(Path(source_map.file)):
-        is_locked = locked_cells(Path(source_map.file), source_map.sheet)
-    return [(row, column) for row, column in blanks if not is_locked(source_map.at(row + table.header_rows, column))]
-
-
-def _copied_kind(table: Table, out: Path) -> str:
-    """The kind of file, if `out` is to be a copy of the table's own; or else ""."""
-    if not table.source_map:
-        return ""
-    source = Path(table.source_map.file)
-    kind = format_of(source)
-    return kind if out.suffix.lower() == source.suffix.lower() and kind != "page" else ""
+    with naming(source):
+        if len(blanks) > MAX_BLANKS:
+            raise FewtabError(f"it has more than {MAX_BLANKS:,} empty cells, which is past the limit")
+        if not blanks or format_of(source) != "workbook":
+            return blanks
+        by_place = {source_map.at(table.header_rows + row, column): (row, column) for row, column in blanks}
+        locked = workbook.locked_cells(source, source_map.sheet, by_place)
+    return [blank for place, blank in by_place.items() if place not in locked]
 
 
 def fill_output(table: Table, out: Path, inputs: Iterable[Path] = (), *, force: bool = False) -> Output:
-    """The destination of a filled copy of `table`, checked before any work."""
-    source = [Path(table.source_map.file)] if table.source_map else []
-    output = Output(out, [*source, *inputs], companions=[MARKS], force=force)
+    """The destination of a filled `table`. Refuses, before any work, a format that cannot be written or hold it."""
+    output = Output(out, filter(None, [_source(table), *inputs]), companions=[MARKS], force=force)
     with naming(out):
-        if not _copied_kind(table, out) and FORMATS.get(out.suffix.lower()) not in ("delimited", "workbook"):
-            raise FewtabError("this table can be written as .csv, .tsv or .xlsx")
-        if out.suffix.lower() == ".xlsm" and not _copied_kind(table, out):
-            raise FewtabError("only a copy of an .xlsm file can be one; write .xlsx")
+        if not _is_copy(table, out):
+            if out.suffix.lower() not in _EXPORTERS:
+                raise FewtabError(
+                    "this table can be written as .csv, .tsv or .xlsx. Only CSV, TSV, XLSX, XLSM, Parquet and"
+                    " JSON lines files can be copied in their own format"
+                )
+            if _EXPORTERS[out.suffix.lower()] is workbook.export:
+                workbook.check_fits(table)
     return output
 
 
 def write_filled(table: Table, edits: Sequence[Edit], output: Output, marks: Any = ()) -> None:
-    """With the suffix of the table's file, a copy of that file. With another, the table alone."""
-    from fewtab.tables.editing import delimited, records, workbook
-
-    out = output.name
-    with output.writing() as partial, naming(out):
-        write_json(partial.with_name(partial.name + MARKS), marks)
-        if kind := _copied_kind(table, out):
-            copiers = {
-                "delimited": delimited.copy_filled,
-                "workbook": workbook.copy_filled,
-                "parquet": records.copy_parquet,
-                "json": records.copy_json_lines,
-            }
-            assert table.source_map
-            copiers[kind](Path(table.source_map.file), table, edits, partial)
-        elif FORMATS[out.suffix.lower()] == "workbook":
-            workbook.export(table, edits, partial)
+    """Writes a copy of the table's file if `output` has its suffix, or else the table alone; and `marks` beside it."""
+    with output.writing() as file, naming(output.name):
+        if (source := _source(table)) and _is_copy(table, output.name):
+            _COPIERS[format_of(source)](source, table, edits, file)
+            output.check_inputs_unchanged()  # or the edits could land in other cells
         else:
-            delimited.export(table.with_cells({edit.cell: edit.value for edit in edits}), out, partial)
+            _EXPORTERS[output.name.suffix.lower()](table, edits, output.name, file)
+        write_json(file.with_name(file.name + MARKS), marks)
+
+
+def _source(table: Table) -> Path | None:
+    return Path(table.source_map.file) if table.source_map and table.source_map.file else None
+
+
+def _is_copy(table: Table, out: Path) -> bool:
+    source = _source(table)
+    return source is not None and out.suffix.lower() == source.suffix.lower() and format_of(source) in _COPIERS

@@ -1,6 +1,5 @@
-"""Filling CSV and TSV files. Every byte outside the filled cells stays."""
+"""Fills CSV and TSV files. A copy keeps every byte outside the filled cells."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,57 +7,64 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from fewtab.errors import FewtabError
-from fewtab.tables.editing.edit import Edit
+from fewtab.tables.editing.edit import Edit, editable_text
 from fewtab.tables.files.delimited import default_separator, is_unquoted, split_rows
-from fewtab.tables.files.reader import encoding_of
 from fewtab.tables.table import Table
 
-_FORMULA = re.compile(r"\s*(?:[=@＝]|[-+](?![\d.,]*%?$))")
+_SIGN = r"\s*+[-+@＋－＠]"
+_OPERAND = r"(?:\$?[A-Z]{1,3}\$?\d+|\d[\d.]*+(?:E[-+]?\d+)?%?)"  # B2, 1.5, 1e5 or 5%
+# What a spreadsheet would compute. -3℃, -1e5, -- and @张三 are text or numbers, and stay as they are.
+_FORMULA = re.compile(
+    rf"""\s*+[=＝].*\w
+    | {_SIGN}.*?(?: (?<![\w.])[A-Z_][A-Z\d_.]*+\s*+[(（] | [|!&\[] )  # a function, a link or a joined text
+    | {_SIGN}[-+\s(]*+(?: \$?[A-Z]{{1,3}}\$?\d+\s*+$ | {_OPERAND}(?:[\s)]*+[-+*/^=<>][-+=>\s(]*+{_OPERAND})++[\s)]*+$ )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_NAME = re.compile(rf"{_SIGN}[-+\s(]*+[A-Za-z_]")  # +tax is a formula if the workbook defines that name
 
 
-def as_text(value: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the value as a formula."""
-    return f"'{value}" if _FORMULA.match(value) else value
+def _as_text(value: str, *, filled: bool) -> str:
+    """An apostrophe keeps a spreadsheet from running a formula. A filled value, being new, gets one more readily."""
+    return f"'{value}" if _FORMULA.match(value) or (filled and _NAME.match(value)) else value
 
 
 def _fields(record: str, separator: str, unquoted: bool) -> list[str]:
-    """The cells of one row, as they are written."""
+    """The cells of one row as they are written, with their quotes and padding."""
     if unquoted:
         return record.split(separator)
     mark = re.escape(separator)
-    return re.findall(rf'{mark}( *"(?:[^"]|"")*"|[^{mark}]*)', separator + record)
+    padding = rf"(?:(?!{mark})[ \t])*+"
+    return re.findall(rf'{mark}({padding}"(?:[^"]++|"")*+"{padding}(?![^{mark}])|[^{mark}]*)', separator + record)
 
 
 def copy_filled(source: Path, table: Table, edits: Sequence[Edit], out: Path) -> None:
-    content = source.read_bytes()
-    encoding = "utf-16-be" if content.startswith(codecs.BOM_UTF16_BE) else encoding_of(content)
-    encoding = "utf-8" if encoding == "ascii" else encoding
-    whole = content.decode(encoding, "surrogateescape")
-    text = whole.lstrip("\ufeff")
+    text, encode = editable_text(source)
     separator, rows = split_rows(text, default_separator(source))
     lines, unquoted = io.StringIO(text, newline="").readlines(), is_unquoted(text, separator)
     starts = [line - 1 for line, _ in rows] + [len(lines)]
     records = ["".join(lines[start:end]) for start, end in pairwise(starts)]
+    edited: dict[int, list[str]] = {}  # by the index of the record: its fields
     for edit in edits:
         row, column = edit.place(table)
-        body = records[row - 1].rstrip("\r\n\x1a")
-        fields = _fields(body, separator, unquoted)
+        if row - 1 not in edited:
+            edited[row - 1] = _fields(records[row - 1].rstrip("\r\n\x1a"), separator, unquoted)
+        fields = edited[row - 1]
         fields += [""] * (column - len(fields))
-        value = as_text(edit.value)
+        value = _as_text(edit.value, filled=True)
         if unquoted:
             value = " ".join(value.split())
         elif re.search(rf'["\r\n\t,;{re.escape(separator)}]', value) or fields[column - 1].strip().startswith('"'):
             value = '"' + value.replace('"', '""') + '"'
         fields[column - 1] = value
-        records[row - 1] = separator.join(fields) + records[row - 1][len(body) :]
-    try:
-        out.write_bytes((whole[: len(whole) - len(text)] + "".join(records)).encode(encoding, "surrogateescape"))
-    except UnicodeEncodeError as error:
-        lacking = error.object[error.start : error.end]
-        raise FewtabError(f"{source} is in {encoding}, which has no {lacking!r}; write .xlsx instead") from None
+    for index, fields in edited.items():
+        records[index] = separator.join(fields) + records[index][len(records[index].rstrip("\r\n\x1a")) :]
+    out.write_bytes(encode("".join(records)))
 
 
-def export(table: Table, named: Path, out: Path) -> None:
-    with out.open("w", encoding="utf-8-sig", newline="") as file:  # Excel takes a file with no mark for a local one
-        csv.writer(file, delimiter=default_separator(named)).writerows(map(as_text, row) for row in table.grid)
+def export(table: Table, edits: Sequence[Edit], name: Path, out: Path) -> None:
+    """Writes the table alone, with the separator of `name`. Excel needs the byte order mark to read it as UTF-8."""
+    filled = table.with_cells({edit.cell: _as_text(edit.value, filled=True) for edit in edits})
+    with out.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        rows = ([_as_text(cell, filled=False) for cell in row] for row in filled.grid)
+        csv.writer(file, delimiter=default_separator(name)).writerows(rows)

@@ -75,7 +75,7 @@ def _column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))
 
 
-def _position(reference: str) -> Position:
+def cell_position(reference: str) -> Position:
     if not (match := _REFERENCE.fullmatch(reference)):
         raise ValueError(f"{reference!r} is not a cell reference")
     return int(match[2]), _column_number(match[1])
@@ -170,12 +170,12 @@ class _Workbook:
             if local_name(element) == "mergeCell":
                 first, _, last = element.get("ref", "").partition(":")
                 with suppress(ValueError):  # a range of whole rows or columns
-                    grid.merges.append((*_position(first), *_position(last)))
+                    grid.merges.append((*cell_position(first), *cell_position(last)))
             elif local_name(element.getparent()) == "sheetData":  # drawings have a `row` too
                 row, column, texts = int(element.get("r", row + 1)), 0, {}
                 for cell in element.iterchildren("{*}c"):
                     reference = cell.get("r")  # rows and cells may leave their positions implicit
-                    row, column = _position(reference) if reference else (row, column + 1)
+                    row, column = cell_position(reference) if reference else (row, column + 1)
                     texts[column] = self._cell_text(cell)
                 grid.add_row(row, texts)
         return grid.build()
