@@ -1,8 +1,10 @@
 import os
 import shutil
+import zipfile
 from dataclasses import fields
 
 import pytest
+from openpyxl import Workbook
 
 from fewtab.api import index
 from fewtab.api.index import best_tables
@@ -78,10 +80,23 @@ def test_an_indexed_table_has_every_field_of_the_file(tmp_path):
 def test_a_file_that_crashes_its_reader_is_named_and_tried_again(tmp_path, monkeypatch, caplog):
     folder, read = make(tmp_path / "teas", "龙井", "毛峰"), index.read_tables
     with monkeypatch.context() as patch:
-        patch.setattr(index, "read_tables", lambda path: read(path) if path.stem == "龙井" else 1 / 0)
+        patch.setattr(index, "read_tables", lambda path, on_error: read(path) if path.stem == "龙井" else 1 / 0)
         assert best_title(folder, "编号") == "龙井"
     assert "毛峰.csv: ZeroDivisionError" in caplog.text
     assert best_title(make(folder, "祁红"), "毛峰") == "毛峰"
+
+
+def test_a_damaged_sheet_is_named_and_the_others_are_searched(tmp_path, caplog):
+    book, folder = Workbook(), make(tmp_path / "teas")
+    for sheet in (book.active, book.create_sheet("坏")):
+        for row in (["品名", "价格"], ["龙井", 120], ["毛峰", 90]):
+            sheet.append(row)
+    book.save(tmp_path / "whole.xlsx")
+    with zipfile.ZipFile(tmp_path / "whole.xlsx") as whole, zipfile.ZipFile(folder / "teas.xlsx", "w") as copy:
+        for name in whole.namelist():
+            copy.writestr(name, whole.read(name)[: 300 if name.endswith("sheet2.xml") else None])
+    assert [table.section for table in best_tables(folder, "龙井", 5)[0]] == ["Sheet"]
+    assert "teas.xlsx: sheet '坏'" in caplog.text
 
 
 def test_only_the_latest_indexes_stay_in_memory(tmp_path, monkeypatch):

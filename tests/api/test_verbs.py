@@ -109,7 +109,7 @@ def test_a_folder_answers_with_file_sheet_and_cell_and_names_what_it_left_out(mo
 def test_a_folder_is_indexed_once_and_follows_its_files(models, folder, monkeypatch):
     assert fewtab.load(models).search(folder, "祁红的产地", top=2)[0]["sheet"] == "价目"
     read, reading = [], index.read_tables
-    monkeypatch.setattr(index, "read_tables", lambda path: read.append(path.name) or reading(path))
+    monkeypatch.setattr(index, "read_tables", lambda path, on_error: read.append(path.name) or reading(path))
     (folder / "inner/teas.xlsx").unlink()
     (folder / "new.csv").write_text("品名,产地\n祁红,安徽\n龙井,浙江\n")
     hits = fewtab.load(models).search(folder, "祁红的产地")

@@ -171,7 +171,7 @@ TEXTS = [
 @pytest.mark.parametrize("name", ["out.tsv", "out.xlsx"])
 def test_an_export_alters_no_other_value(tmp_path, name):
     source = tmp_path / "t.csv"
-    texts = [*TEXTS, "120", "-0.5", "1\ufffe2", "_x0041_", "茶" * 32_767]
+    texts = [*TEXTS, "+86-571-8888-0000", "120", "-0.5", "1\ufffe2", "_x0041_", "茶" * 32_767]
     with source.open("w", newline="") as file:
         csv.writer(file).writerows([["品名", "备注"], *([f"茶{n}", text] for n, text in enumerate([*texts, ""]))])
     assert read_table(filled(source, ["好"], name)).rows[:-1] == read_table(source).rows[:-1]

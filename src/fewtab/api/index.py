@@ -30,7 +30,7 @@ from fewtab.tables.table import Table
 
 logger = logging.getLogger(__name__)
 
-VERSION = 3  # of an entry's format, and of how files are read; entries of another version are replaced
+VERSION = 4  # of an entry's format, and of how files are read; entries of another version are replaced
 MAX_FILES = 100_000
 _UNUSED_SECONDS = 30 * 24 * 3600  # an index is deleted when nobody has searched it for this long
 _CACHE_BYTES = 32 << 20  # for each of the two caches in memory; a larger item is kept alone
@@ -59,13 +59,13 @@ class _Entry:
     path: Path
 
     def terms(self) -> list[np.ndarray]:
-        """Each table's terms. A file that cannot be read has none, and is named in a warning."""
+        """Each table's terms. A file or sheet that cannot be read is named in a warning."""
         try:
             with self.path.open("rb") as stream:
-                fault, terms = self._read_terms(stream)
+                faults, terms = self._read_terms(stream)
         except OSError, ValueError:
-            fault, terms, _ = self._build()
-        if fault:
+            faults, terms, _ = self._build()
+        for fault in faults:
             logger.warning("left out of the search: %s", fault)
         return terms
 
@@ -80,26 +80,27 @@ class _Entry:
             return tables[number] if tables and _stamp(self.file) == self.stamp else None
 
     @staticmethod
-    def _read_terms(stream: BinaryIO) -> tuple[str, list[np.ndarray]]:
-        fault, sizes = json.loads(stream.readline())
-        return fault, [np.frombuffer(stream.read(size * 16), np.int64).reshape(2, size) for size in sizes]
+    def _read_terms(stream: BinaryIO) -> tuple[list[str], list[np.ndarray]]:
+        faults, sizes = json.loads(stream.readline())
+        return faults, [np.frombuffer(stream.read(size * 16), np.int64).reshape(2, size) for size in sizes]
 
-    def _build(self) -> tuple[str, list[np.ndarray], list[Table]]:
-        fault, tables = "", []
+    def _build(self) -> tuple[list[str], list[np.ndarray], list[Table]]:
+        faults, tables = list[str](), []
         try:
-            tables = [t for t in read_tables(self.file) if t.rows and not {"table", "text"} <= set(t.header)]
+            tables = read_tables(self.file, on_error=lambda error: faults.append(str(error)))
         except FewtabError as error:
-            fault = str(error)
+            faults.append(str(error))
         except Exception as error:  # it may pass, as a lack of memory does, so it is not stored
-            return printable(f"{self.file}: {error!r}"), [], []
+            return [printable(f"{self.file}: {error!r}")], [], []
+        tables = [t for t in tables if t.rows and not {"table", "text"} <= set(t.header)]  # not an examples file
         terms = [table_terms(table) for table in tables]
         with suppress(OSError):  # with a full or read-only cache, each search reads the file
             self.path.parent.parent.mkdir(0o700, parents=True, exist_ok=True)
             with atomic(self.path) as partial, partial.open("wb") as stream:
-                stream.write(json.dumps([fault, [each.shape[1] for each in terms]]).encode() + b"\n")
+                stream.write(json.dumps([faults, [each.shape[1] for each in terms]]).encode() + b"\n")
                 stream.writelines(each.tobytes() for each in terms)
                 stream.writelines(map(_encode, tables))
-        return fault, terms, tables
+        return faults, terms, tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,7 +152,7 @@ def _current_index(folder: Path) -> _Index:
 
 def _listing(folder: Path) -> dict[Path, str]:
     # A .json file in a folder is seldom a table, and ~$ marks the lock file of an open workbook.
-    suffixes = {*SUFFIXES, ".xls"} - {".json"}
+    suffixes = set(SUFFIXES) - {".json"}
     files = [file for file in files_under(folder) if file.suffix.lower() in suffixes and not file.name.startswith("~$")]
     if len(files) > MAX_FILES:
         raise FewtabError(f"{folder}: {len(files):,} files are past the limit of {MAX_FILES:,}")

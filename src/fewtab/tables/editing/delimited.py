@@ -17,7 +17,8 @@ _OPERAND = r"(?:\$?[A-Z]{1,3}\$?\d+|\d[\d.]*+(?:E[-+]?\d+)?%?)"  # B2, 1.5, 1e5 
 _FORMULA = re.compile(
     rf"""\s*+[=＝].*\w
     | {_SIGN}.*?(?: (?<![\w.])[A-Z_][A-Z\d_.]*+\s*+[(（] | [|!&\[] )  # a function, a link or a joined text
-    | {_SIGN}[-+\s(]*+(?: \$?[A-Z]{{1,3}}\$?\d+\s*+$ | {_OPERAND}(?:[\s)]*+[-+*/^=<>][-+=>\s(]*+{_OPERAND})++[\s)]*+$ )
+    | (?!\+[\d -]{{8,}}$) {_SIGN}[-+\s(]*+  # arithmetic or a cell, but not a telephone number
+      (?: \$?[A-Z]{{1,3}}\$?\d+\s*+$ | {_OPERAND}(?:[\s)]*+[-+*/^=<>][-+=>\s(]*+{_OPERAND})++[\s)]*+$ )
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
