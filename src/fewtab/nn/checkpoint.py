@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from fewtab import paths
-from fewtab.artimetadata import atomic, remove
+from fewtab.artifacts import atomic, remove
 from fewtab.hashing import code_hash, content_hash, json_hash
 
 FILE = "checkpoint.safetensors"
