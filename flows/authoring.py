@@ -1,4 +1,4 @@
-"""A benchmark from one's own corpus. People work between these flows, so they are not DVC stages."""
+"""Flows that build a benchmark from the user's corpus. People work between them, so they are not DVC stages."""
 
 from pathlib import Path
 

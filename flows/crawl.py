@@ -1,4 +1,4 @@
-"""Seeds in, WARC files out."""
+"""Crawls the seeds, or the generated sample site, into WARC files."""
 
 from prefect import flow
 

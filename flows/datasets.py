@@ -1,4 +1,4 @@
-"""The open datasets, the user's own examples or a generated sample in, one format out."""
+"""Stores the open datasets, the user's examples or the generated sample in one format."""
 
 from prefect import flow
 

@@ -1,4 +1,4 @@
-"""What `prefect deployment run` starts. `overrides` maps keys of params.yaml, such as "pretrain.seed", to values."""
+"""The flows that `prefect deployment run` starts. `overrides` maps keys of params.yaml to values."""
 
 from importlib import import_module
 from typing import Any
@@ -45,7 +45,7 @@ def few_shot_grid(overrides: Overrides = None) -> None:
     log(f"The report is in {results / paths.GRID_REPORT}")
 
 
-# The rest are no DVC stages, and work in the user's own workspace.
+# The flows below are not DVC stages, and run in the user's workspace.
 
 
 @flow(flow_run_name=run_name)

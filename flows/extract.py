@@ -1,4 +1,4 @@
-"""The crawl and the user's sources in, shards of aligned tables and infoboxes out."""
+"""Extracts tables and infoboxes, with their aligned text, from the crawl and the user's pages."""
 
 from prefect import flow
 

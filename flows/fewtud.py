@@ -1,4 +1,4 @@
-"""The datasets and the corpus in, FewTUD and its Table 2 out."""
+"""Builds FewTUD from the datasets and the corpus, checks it, and reports its sizes."""
 
 from prefect import flow
 

@@ -1,4 +1,4 @@
-"""The English datasets and the corpus in, gated fill examples out."""
+"""Builds the fill examples from the English datasets and the corpus, and checks them."""
 
 from prefect import flow
 

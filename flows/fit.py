@@ -1,12 +1,19 @@
-"""The pre-trained model and FewTUD's training labels in, the FewTPT that users call out."""
+"""Fits the pre-trained FewTPT to all of FewTUD's training labels. The result is the model that users call."""
 
 from prefect import flow
 
 from fewtab import paths
+from fewtab.nn.checkpoint import checkpoint_folder
 from fewtab.pipeline.params import Params
-from tasks.fewtpt import fit_on_all_labels
+from fewtab.pipeline.tracking.curves import training_run
+from tasks.fewtpt import calibrate_heads, fit_heads, save_model
 
 
-@flow
+@flow(log_prints=True)
 def fit(params: Params) -> None:
-    fit_on_all_labels(paths.PRETRAINED, paths.FEWTUD, paths.FEWTPT, paths.FIT_REPORT, params.fit)
+    checkpoints = checkpoint_folder(fit_heads.fn, [paths.PRETRAINED, paths.FEWTUD], params.fit)
+    with training_run("fit", params.fit, checkpoints) as curves:
+        model = fit_heads(paths.PRETRAINED, paths.FEWTUD, params.fit, curves, checkpoints / "state")
+        calibrate_heads(model, paths.FEWTUD)
+        save_model(model, paths.FEWTPT)
+        curves.report(model.card.dev, paths.FIT_REPORT)

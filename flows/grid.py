@@ -1,4 +1,4 @@
-"""FewTUD and a pre-trained FewTPT in, each model's score at each set, N and draw out."""
+"""Scores each learner on each of FewTUD's sets, at each N and draw."""
 
 from itertools import groupby
 
@@ -7,13 +7,13 @@ from prefect import flow
 from fewtab import paths
 from fewtab.fewtud.grid import unfinished
 from fewtab.pipeline.params import Params
-from tasks.fewtud import name_models, plan_runs, record_results, run_batch
+from tasks.fewtud import learner_factories, plan_runs, record_results, run_batch
 
 
 @flow(log_prints=True)
 def grid(params: Params) -> None:
     benchmark, finished = paths.FEWTUD.resolve(), paths.home() / paths.STATE / "grid"
-    models = name_models(params.grid, paths.PRETRAINED.resolve(), params.adapt)
+    models = learner_factories(params.grid, paths.PRETRAINED.resolve(), params.adapt)
     runs = plan_runs(benchmark, models, params.grid)
     waiting = unfinished(runs, finished)
     print(f"grid: {len(runs):,} runs, of which {len(runs) - len(waiting):,} are finished")

@@ -1,4 +1,4 @@
-"""The datasets in, the fingerprints of their query and dev tables out."""
+"""Fingerprints the datasets' query and dev tables, so that the corpus can leave them out."""
 
 from prefect import flow
 

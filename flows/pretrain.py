@@ -1,12 +1,18 @@
-"""TPC-1M in, a pre-trained FewTPT out."""
+"""Pre-trains FewTPT on TPC-1M. A killed run resumes from its last checkpoint."""
 
 from prefect import flow
 
 from fewtab import paths
+from fewtab.nn.checkpoint import checkpoint_folder
 from fewtab.pipeline.params import Params
+from fewtab.pipeline.tracking.curves import training_run
 from tasks.fewtpt import pretrain_model
 
 
-@flow
+@flow(log_prints=True)
 def pretrain(params: Params) -> None:
-    pretrain_model(paths.TPC, paths.PRETRAINED, paths.PRETRAIN_REPORT, params.pretrain)
+    settings = params.pretrain
+    checkpoints = checkpoint_folder(pretrain_model.fn, [paths.TPC, settings.model.backbone], settings)
+    with training_run("pretrain", settings, checkpoints) as curves:
+        losses = pretrain_model(paths.TPC, paths.PRETRAINED, checkpoints / "state", settings, curves)
+        curves.report(losses, paths.PRETRAIN_REPORT)

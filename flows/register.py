@@ -1,4 +1,4 @@
-"""The fitted FewTPT in, a version in the MLflow registry out."""
+"""Adds the fitted FewTPT to the MLflow registry, and makes it the champion if it scores higher."""
 
 from prefect import flow
 

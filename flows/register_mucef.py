@@ -1,4 +1,4 @@
-"""The trained MuCeF in, its query scores and a version in the MLflow registry out."""
+"""Scores MuCeF on the query sets, adds it to the MLflow registry, and makes it the champion if it is better."""
 
 from prefect import flow
 

@@ -1,4 +1,4 @@
-"""The grid's results in, tables, metrics and plots out."""
+"""Writes the few-shot grid's tables, metrics, learning curves and worst errors."""
 
 from prefect import flow
 

@@ -1,4 +1,4 @@
-"""TPC-1M in, a report out, or a stop before training."""
+"""Checks TPC-1M with Great Expectations. A failure stops the run before training."""
 
 from prefect import flow
 

@@ -1,4 +1,4 @@
-"""The steps of a review round, each as one MLflow run."""
+"""Tasks that train the question writer, draft a review sheet and collect its verdicts. Each is an MLflow run."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from fewtab.pipeline.tracking.curves import Curves
 from fewtab.pipeline.tracking.runs import flatten, stage_run
 
 
-@task
+@task(log_prints=True)
 def fine_tune_writer(files: list[Path], model: Path, report: Path, settings: WriterSettings) -> None:
     if not files:
         raise FewtabError("authoring.reading_data names no file for the question writer to learn from")

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import mlflow
-from prefect import Task, get_run_logger, task
+from prefect import Task, task
 from prefect.artifacts import create_markdown_artifact
 
 from fewtab import paths
@@ -52,11 +52,11 @@ def run_each(step: Task[..., Any], jobs: Sequence[tuple[Any, ...]], params: Para
     return [step(*job) for job in jobs]
 
 
-@task(task_run_name="pre-train {system.name}")
+@task(log_prints=True, task_run_name="pre-train {system.name}")
 def pretrain_entrant(study: Experiment, system: System) -> None:
     if system.is_pretrained and not study.outcome(system):
         with stage_run(f"pretrain-{system.name}", system.settings):
-            curves = Curves(study.folder(system) / "curves.jsonl", get_run_logger().info)
+            curves = Curves(study.folder(system) / "curves.jsonl")
             curves.report(study.pretrain(system, curves), study.folder(system) / "report")
 
 
@@ -94,10 +94,10 @@ def record_study(
     print(table)
 
 
-@task(task_run_name="{name}")
+@task(log_prints=True, task_run_name="{name}")
 def train_and_score(name: Contender, data: Path, mucef: MucefSettings, settings: ComparisonSettings) -> list[Row]:
     with stage_run(f"filler-{name}", settings), TemporaryDirectory() as scratch:
-        curves = Curves(Path(scratch, "curves.jsonl"), get_run_logger().info)
+        curves = Curves(Path(scratch, "curves.jsonl"))
         rows = run_contender(name, data, mucef, settings, paths.STATE / "fillers", curves)
         for row in rows:
             mlflow.log_metrics(

@@ -11,23 +11,22 @@ from prefect.futures import PrefectFuture
 from tqdm import tqdm
 
 from fewtab.artifacts import write_json
-from fewtab.corpus.build import CorpusBuild, add_datasets, mark_duplicates, merge_infoboxes, write_records
+from fewtab.corpus import build as steps
 from fewtab.corpus.crawl.run import crawl_sites
 from fewtab.corpus.extraction import ShardJob, extract_shard
 from fewtab.corpus.holdout import write_holdout
-from fewtab.corpus.settings import CorpusSettings, CrawlSettings
+from fewtab.corpus.settings import CrawlSettings
 from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import held_out_entities, read_entities, read_held_out, read_training_tables, write_datasets
 from fewtab.datasets.user_set import read_own_set
-from fewtab.pipeline.tracking.runs import stage_run
 from fewtab.reports.corpus import write_report
 
 
 @task(log_prints=True)
 def gather_datasets(folder: Path, settings: DatasetSettings) -> None:
-    own = [read_own_set(entry, settings) for entry in settings.own]  # first, so that a bad file is refused at once
-    counts = write_datasets(folder, [*load_datasets(settings), *own])
+    user_sets = [read_own_set(entry, settings) for entry in settings.own]  # first, to refuse a bad file at once
+    counts = write_datasets(folder, [*load_datasets(settings), *user_sets])
     print("datasets:", ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items()))
 
 
@@ -40,11 +39,12 @@ def fetch_pages(settings: CrawlSettings, raw: Path, state: Path, report: Path) -
 
 SHARDS_AHEAD = 256  # shards spooled to disk before the workers have to catch up
 
-# The task wraps the library's own function, so a Dask worker needs fewtab but not this folder.
+# The task wraps the library's function, so a Dask worker needs fewtab but not this folder.
 shard_task = task(task_run_name="shard-{job.shard.name:.8}", cache_policy=NO_CACHE, retries=1)(extract_shard)
 
 
 def fan_out(jobs: Iterable[ShardJob]) -> None:
+    """Runs one task a shard on the flow's task runner."""
     running: deque[PrefectFuture[None]] = deque()
     with tqdm(desc="extract", unit=" shards", mininterval=5) as progress:
 
@@ -66,18 +66,19 @@ def fingerprint_held_out(datasets: Path, holdout: Path) -> None:
     print(f"holdout: {counts['tables']:,} tables and {counts['entities']:,} entities")
 
 
+@task
+def add_datasets(build: steps.CorpusBuild, datasets: Path) -> None:
+    steps.add_datasets(build, read_training_tables(datasets), read_entities(datasets))
+
+
+merge_infoboxes = task(steps.merge_infoboxes)
+mark_duplicates = task(steps.mark_duplicates)
+
+
 @task(log_prints=True)
-def build_tpc(
-    extracted: Path, holdout: Path, datasets: Path, tpc: Path, report: Path, settings: CorpusSettings
-) -> None:
-    with stage_run("corpus", settings):
-        tables, entities = read_training_tables(datasets), read_entities(datasets)
-        build = CorpusBuild(extracted, holdout, tpc, settings)
-        add_datasets(build, tables, entities)
-        merge_infoboxes(build)
-        mark_duplicates(build)
-        statistics = write_records(build)
-        write_report(report, statistics)
-        mlflow.log_metrics(statistics.metrics)
-        mlflow.log_artifacts(str(report))
+def write_corpus(build: steps.CorpusBuild, report: Path) -> None:
+    statistics = steps.write_records(build)
+    write_report(report, statistics)
+    mlflow.log_metrics(statistics.metrics)
+    mlflow.log_artifacts(str(report))
     print(f"corpus: {statistics.totals['tables']:,} tables; {report / 'report.html'} says what was dropped")

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from prefect import task
-from prefect.artifacts import create_markdown_artifact
 
 from fewtab import paths
 from fewtab.fewtpt.settings import AdaptSettings
@@ -15,7 +14,7 @@ from fewtab.fewtud.example import Learner, import_learner
 from fewtab.fewtud.grid import Run, collect, execute, plan, read_results, write_results
 from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
 from fewtab.hashing import code_hash, content_hash, json_hash
-from fewtab.reports.grid import results_table, write_report
+from fewtab.reports.grid import write_report
 from fewtab.settings import Settings
 
 
@@ -25,8 +24,8 @@ def build_benchmark(datasets: Path, corpus: Path, folder: Path, settings: Benchm
 
 
 @dataclass(frozen=True)
-class Model:
-    """How to build a Learner. It is small enough to send to a worker, and imports nothing until it is built."""
+class LearnerFactory:
+    """Builds one of the grid's learners. It is small enough to send to a worker, and imports only what it builds."""
 
     entry: str  # a value of `grid.models`
     pretrained: Path
@@ -46,7 +45,7 @@ class Model:
         return import_learner(self.entry, self.workspace)()
 
     def identity(self) -> str:
-        """A hash of what its scores depend on, so that new weights rerun FewTPT and leave the baselines be."""
+        """A hash of what the learner's scores depend on, so that new weights rerun FewTPT and not the baselines."""
         if self.entry == "fewtpt":
             return json_hash([code_hash("fewtab.fewtpt.adaptation"), content_hash(self.pretrained), asdict(self.adapt)])
         if self.entry == "lexical":
@@ -55,17 +54,19 @@ class Model:
         return json_hash([self.entry, code_hash(self.entry.partition(":")[0])])
 
 
-def name_models(settings: GridSettings, pretrained: Path, adapt: AdaptSettings) -> dict[str, Model]:
-    return {name: Model(entry, pretrained, adapt, paths.home()) for name, entry in settings.models.items() if entry}
+def learner_factories(settings: GridSettings, pretrained: Path, adapt: AdaptSettings) -> dict[str, LearnerFactory]:
+    return {
+        name: LearnerFactory(entry, pretrained, adapt, paths.home()) for name, entry in settings.models.items() if entry
+    }
 
 
 @task
-def plan_runs(benchmark: Path, models: Mapping[str, Model], settings: GridSettings) -> list[Run]:
+def plan_runs(benchmark: Path, models: Mapping[str, LearnerFactory], settings: GridSettings) -> list[Run]:
     return plan(Benchmark(benchmark), {name: model.identity() for name, model in models.items()}, settings)
 
 
 @task(log_prints=True, task_run_name="{runs[0].model} on {runs[0].set} from N={runs[0].n}")
-def run_batch(model: Model, runs: list[Run], benchmark: Path, finished: Path) -> None:
+def run_batch(model: LearnerFactory, runs: list[Run], benchmark: Path, finished: Path) -> None:
     for result in execute(runs, Benchmark(benchmark), model.build, finished):
         print(result)
 
@@ -81,8 +82,7 @@ def record_results(runs: list[Run], finished: Path, folder: Path, settings: Mapp
 
 @task(log_prints=True)
 def report_grid(grid: Path, folder: Path) -> None:
-    results = read_results(grid)
-    write_report(folder, results)
-    table = results_table(results)
-    create_markdown_artifact(table, key="few-shot-results", description="The few-shot grid")
-    print(table)
+    from fewtab.pipeline.tracking.runs import publish
+
+    write_report(folder, read_results(grid))
+    publish(folder / "results.md", "few-shot-results")

@@ -3,19 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import great_expectations.expectations as gxe
 import mlflow
 import pandas as pd
-from great_expectations.expectations import (
-    Expectation,
-    ExpectColumnValueLengthsToBeBetween,
-    ExpectColumnValuesToBeBetween,
-    ExpectColumnValuesToBeUnique,
-)
 from prefect import task
 
-from fewtab.artifacts import atomic, write_json
+from fewtab.artifacts import write_json
 from fewtab.corpus import store
 from fewtab.corpus.profile import profile_corpus
 from fewtab.corpus.settings import ExtractSettings, ValidateSettings
@@ -25,9 +20,9 @@ from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.settings import BenchmarkSettings
 from fewtab.mucef.settings import MOST_MISSING, FillDataSettings
 from fewtab.pipeline.gate import gate
-from fewtab.pipeline.tracking.runs import flatten, stage_run
+from fewtab.pipeline.tracking.runs import flatten, publish, stage_run
 from fewtab.reports.benchmark import counts, table_2
-from fewtab.reports.fill_data import audit_rows, example_counts, thesis_tables
+from fewtab.reports.fill_data import example_counts, thesis_tables
 
 
 @task
@@ -52,10 +47,10 @@ def counting(chunks: Iterable[pd.DataFrame], totals: Counter[str]) -> Iterator[p
         yield chunk
 
 
-def record_suite(limits: ExtractSettings) -> list[Expectation]:
+def record_suite(limits: ExtractSettings) -> list[gxe.Expectation]:
     return [
-        ExpectColumnValuesToBeUnique(column="id", description="No table is stored twice"),
-        ExpectColumnValueLengthsToBeBetween(column="source", min_value=1, description="A table names its source"),
+        gxe.ExpectColumnValuesToBeUnique(column="id", description="No table is stored twice"),
+        gxe.ExpectColumnValueLengthsToBeBetween(column="source", min_value=1, description="A table names its source"),
         between("rows", 2, limits.max_rows, f"A table has 2 to {limits.max_rows} rows"),
         between("columns", 2, limits.max_columns, f"A table has 2 to {limits.max_columns} columns"),
         between("body_rows", 1, limits.max_rows, "A table has a row below its header"),
@@ -74,7 +69,7 @@ def record_suite(limits: ExtractSettings) -> list[Expectation]:
     ]
 
 
-def totals_suite(settings: ValidateSettings) -> list[Expectation]:
+def totals_suite(settings: ValidateSettings) -> list[gxe.Expectation]:
     return [
         between("tables", settings.min_tables, None, f"There are at least {settings.min_tables} tables (min_tables)"),
         between("missing_tables", 0, 0, "The shards hold as many tables as the manifest says"),
@@ -82,15 +77,25 @@ def totals_suite(settings: ValidateSettings) -> list[Expectation]:
     ]
 
 
-def between(column: str, low: float, high: float | None, description: str) -> Expectation:
-    return ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high, description=description)
+def between(column: str, low: float, high: float | None, description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high, description=description)
 
 
-MUST_BE_EMPTY = {
-    "label_fault": "Every label is in range",
-    "shared_with": "No table, or near-duplicate, is in two of training, dev and query",
-    "corpus_twin": "No query or dev table, or near-duplicate, is in the corpus",
-}
+def equals(column: str, value: object, description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[value], description=description)
+
+
+def not_less(column: str, other: str, description: str) -> gxe.Expectation:
+    return gxe.ExpectColumnPairValuesAToBeGreaterThanB(
+        column_A=column, column_B=other, or_equal=True, description=description
+    )
+
+
+def report_sizes(sizes: dict[str, dict[str, int]], markdown: str, file: Path, key: str) -> None:
+    write_json(file.with_name("metrics.json"), sizes)
+    file.write_text(markdown, encoding="utf-8")
+    mlflow.log_metrics(flatten(sizes))
+    publish(file, key)
 
 
 @task(log_prints=True)
@@ -98,32 +103,23 @@ def check_benchmark(folder: Path, corpus: Path, report: Path, settings: Benchmar
     benchmark = Benchmark(folder)
     with stage_run("fewtud", settings):
         validate_benchmark(benchmark, corpus, report)
-        sizes = {name: counts(chosen) for name, chosen in benchmark.sets.items()}
-        write_json(report / "metrics.json", sizes)
-        (report / "table2.md").write_text(table := table_2(benchmark), encoding="utf-8")
-        mlflow.log_metrics(flatten(sizes))
-        mlflow.log_artifact(str(report / "table2.md"))
-    print(table)
+        sizes = {name: counts(dataset) for name, dataset in benchmark.sets.items()}
+        report_sizes(sizes, table_2(benchmark), report / "table2.md", "benchmark-sizes")
 
 
 def validate_benchmark(benchmark: Benchmark, corpus: Path, report: Path) -> None:
-    ratios = [
-        gxe.ExpectColumnValuesToBeBetween(
-            column="examples", min_value=1, description="Every split has examples, once near-duplicates are dropped"
-        ),
-        gxe.ExpectColumnPairValuesAToBeGreaterThanB(
-            column_A="share", column_B="least", or_equal=True, description="No class is too rare (share, least)"
-        ),
-        gxe.ExpectColumnPairValuesAToBeGreaterThanB(
-            column_A="most", column_B="share", or_equal=True, description="No class is too common (most, share)"
-        ),
+    classes = [
+        between("examples", 1, None, "Every split has examples, once near-duplicates are dropped"),
+        not_less("share", "least", "No class is too rare (share, least)"),
+        not_less("most", "share", "No class is too common (most, share)"),
     ]
-    sound = [
-        gxe.ExpectColumnValuesToBeInSet(column=column, value_set=[""], description=reason)
-        for column, reason in MUST_BE_EMPTY.items()
+    examples = [
+        equals("label_fault", "", "Every label is in range"),
+        equals("shared_with", "", "No table, or near-duplicate, is in two of training, dev and query"),
+        equals("corpus_twin", "", "No query or dev table, or near-duplicate, is in the corpus"),
     ]
-    gate("classes", pd.DataFrame(class_rows(benchmark)), ratios, report)
-    gate("benchmark", pd.DataFrame(example_rows(benchmark, corpus)), sound, report)
+    gate("classes", pd.DataFrame(class_rows(benchmark)), classes, report)
+    gate("benchmark", pd.DataFrame(example_rows(benchmark, corpus)), examples, report)
 
 
 @task(log_prints=True)
@@ -131,23 +127,36 @@ def check_examples(folder: Path, report: Path, settings: FillDataSettings) -> No
     sets = read_fill_sets(folder)
     with stage_run("fill_data", settings):
         validate_examples(sets, report)
-        sizes = {own.name: example_counts(own) for own in sets}
-        write_json(report / "metrics.json", sizes)
-        with atomic(report / "tables.md") as partial:
-            partial.write_text(tables := thesis_tables(sets), encoding="utf-8")
-        mlflow.log_metrics(flatten(sizes))
-        mlflow.log_artifact(str(report / "tables.md"))
-    print(tables)
+        sizes = {fill_set.name: example_counts(fill_set) for fill_set in sets}
+        report_sizes(sizes, thesis_tables(sets), report / "tables.md", "fill-sizes")
 
 
 def validate_examples(sets: Sequence[FillSet], report: Path) -> None:
-    between, among = gxe.ExpectColumnValuesToBeBetween, gxe.ExpectColumnValuesToBeInSet
     suite = [
-        between(column="missing", min_value=1, max_value=MOST_MISSING, description="An example has missing cells"),
+        between("missing", 1, MOST_MISSING, "An example has missing cells"),
         gxe.ExpectColumnPairValuesToBeEqual(column_A="missing", column_B="values", description="Each has one value"),
-        among(column="misplaced", value_set=[0], description="Each lies in its table, and is blank there"),
-        between(column="text_characters", min_value=1, description="An example has a text"),
-        among(column="query_page", value_set=[""], description="No page of a query set is in training or dev"),
-        among(column="generated_query", value_set=[False], description="No query text is generated"),
+        equals("misplaced", 0, "Each lies in its table, and is blank there"),
+        between("text_characters", 1, None, "An example has a text"),
+        equals("query_page", "", "No page of a query set is in training or dev"),
+        equals("generated_query", False, "No query text is generated"),
     ]
     gate("examples", pd.DataFrame(audit_rows(sets)), suite, report)
+
+
+def audit_rows(sets: Sequence[FillSet]) -> Iterator[dict[str, Any]]:
+    """One row for each fill example, with the columns that the suite checks."""
+    query_pages = {example.page for fill_set in sets for example in fill_set.splits["query"]}
+    for fill_set in sets:
+        for split, examples in fill_set.splits.items():
+            for i, example in enumerate(examples):
+                rows, width = example.table.rows, example.table.width
+                inside = [(row, column) for row, column in example.missing if row < len(rows) and column < width]
+                yield {
+                    "id": f"{fill_set.name} {split} {i}",
+                    "missing": len(example.missing),
+                    "values": len(example.values),
+                    "text_characters": len(example.text.strip()),
+                    "misplaced": len(example.missing) - sum(not rows[row][column] for row, column in inside),
+                    "query_page": example.page if split != "query" and example.page in query_pages else "",
+                    "generated_query": split == "query" and example.origin == "generated",
+                }

@@ -7,8 +7,9 @@ from random import Random
 from fewtab.fewtpt.adaptation import adapt
 from fewtab.fewtpt.fit import ByTask, calibrate, score
 from fewtab.fewtpt.heads import HEADS
+from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import FitSettings
-from fewtab.fewtpt.storage import load_model, save_model
+from fewtab.fewtpt.storage import load_model
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.sampling import spread_sample
 from fewtab.nn.loop import Log
@@ -41,25 +42,27 @@ def dev_examples(benchmark: Benchmark) -> ByTask:
 
 
 def fit_heads(
-    pretrained: Path, benchmark: Path, out: Path, settings: FitSettings, log: Log, checkpoints: Path | None = None
-) -> dict[str, float]:
-    """Writes the fitted model to `out`, and returns its dev scores."""
+    pretrained: Path, benchmark: Path, settings: FitSettings, log: Log, checkpoints: Path | None = None
+) -> InferenceModel:
+    """Trains every head on the benchmark's training labels. The result is not yet calibrated."""
     data = Benchmark(benchmark)
     headline = [dataset for dataset in data.sets.values() if dataset.headline]
     labels = next((dataset.labels for dataset in headline if dataset.labels), ())
     support = training_labels(data, Random(settings.seed))
     model = adapt(load_model(pretrained), support, labels, settings, settings.seed, log, checkpoints)
-    scores = calibrate(model, dev_examples(data))
     model.card = replace(
         model.card,
         fit=asdict(settings),
-        dev=scores,
         generated_labels_only=all(example.origin == "generated" for dataset in headline for example in dataset.train),
         data=sorted({dataset.source for dataset in data.sets.values()}),
         languages=main_languages(example.text for examples in support.values() for example in examples),
     )
-    save_model(model, out)
-    return scores
+    return model
+
+
+def calibrate_heads(model: InferenceModel, benchmark: Path) -> None:
+    """Calibrates the model on the benchmark's dev splits, and writes its scores there on its card."""
+    model.card = replace(model.card, dev=calibrate(model, dev_examples(Benchmark(benchmark))))
 
 
 def score_dev(model: Path, benchmark: Path) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Where submitted tasks run: on this machine's cores, or on a Dask cluster."""
+"""Chooses where submitted tasks run: on this machine's cores, or on a Dask cluster."""
 
 import os
 from typing import Any
@@ -15,14 +15,11 @@ def task_runner(settings: ClusterSettings) -> TaskRunner[Any]:
         from prefect_dask import DaskTaskRunner  # only cluster runs pay for importing Dask
 
         return DaskTaskRunner(address=settings.address)
-    workers = settings.workers or cores()
+    cores = os.process_cpu_count() or 1
+    workers = settings.workers or cores
     if workers == 1:
         return ThreadPoolTaskRunner(max_workers=1)
-    return ProcessPoolTaskRunner(workers, initializer=start_worker, initargs=(max(1, cores() // workers),))
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return ProcessPoolTaskRunner(workers, initializer=start_worker, initargs=(max(1, cores // workers),))
 
 
 def start_worker(threads: int) -> None:

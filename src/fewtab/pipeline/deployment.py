@@ -1,4 +1,4 @@
-"""A deployment's run of DVC, in a workspace of its own that shares the user's cache, registry and code."""
+"""Runs DVC for a deployment, in a separate workspace that shares the user's cache, registry and code."""
 
 import os
 import shutil
@@ -54,8 +54,8 @@ def reproduce(target: str, overrides: Mapping[str, Any], flow_run: str, log: Log
             shutil.copyfile(home / name, folder / name)
         # Start from the user's results whenever they have changed. Otherwise carry on from the last deployment run,
         # which may have been killed halfway.
-        theirs, adopted = home / "dvc.lock", folder / "adopted.lock"
-        locked = theirs.read_bytes() if theirs.is_file() else None
+        users_lock, adopted = home / "dvc.lock", folder / "adopted.lock"
+        locked = users_lock.read_bytes() if users_lock.is_file() else None
         if locked and not (adopted.is_file() and adopted.read_bytes() == locked):
             (folder / "dvc.lock").write_bytes(locked)
             dvc("checkout", "--force", "--allow-missing", "--quiet")

@@ -1,4 +1,4 @@
-"""The gate between data and training: a Great Expectations suite, a readable report, and a stop if it fails."""
+"""Runs a Great Expectations suite on a stage's data, writes a report, and stops the pipeline if the suite fails."""
 
 import logging
 import re
@@ -13,41 +13,20 @@ from great_expectations.core import ExpectationValidationResult
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.expectations import Expectation, ExpectColumnValuesToNotBeNull
 from great_expectations.expectations.expectation import ColumnMapExpectation
-from jinja2 import Environment
 from prefect.artifacts import create_markdown_artifact
 from prefect.context import FlowRunContext
 
 from fewtab.artifacts import atomic, write_json
 from fewtab.errors import FewtabError
+from fewtab.reports.pages import Block, HtmlTable, Section, html_page
 
 ROWS_IN_REPORT = 100
 ROWS_IN_ERROR = 5
 
-# Data Docs do not escape cell values and load assets from other hosts, so the report is our own.
-PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>{{ name }}: {{ verdict }}</title>
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; margin: 2em auto; max-width: 60em; padding: 0 1em }
-table { border-collapse: collapse; width: 100% } td, th { border-bottom: 1px solid #ddd; padding: .3em .6em }
-th { text-align: left } td { overflow-wrap: anywhere } .passed { color: #17753a } .failed { color: #b3261e }
-</style>
-<h1>{{ name }}: <span class="{{ verdict }}">{{ verdict }}</span></h1>
-<p>{{ "{:,}".format(rows) }} rows checked.</p>
-<table><tr><th>Expectation<th>Result
-{% for f in findings %}<tr><td>{{ f.reason }}<td class="{{ 'passed' if f.passed else 'failed' }}">{{ f.outcome }}
-{% endfor %}</table>
-{% for f in findings if f.examples %}<h2>{{ f.reason }}</h2>
-<p>{{ f.examples | length }} of {{ "{:,}".format(f.broken_rows) }} rows shown.</p>
-<table><tr><th>Row<th>Value
-{% for row, value in f.examples %}<tr><td>{{ row }}<td>{{ value }}
-{% endfor %}</table>
-{% endfor %}</html>
-"""
-
 
 @dataclass
 class Finding:
-    """How one expectation fared over all chunks."""
+    """One expectation's result, summed over all chunks."""
 
     reason: str
     passed: bool = True
@@ -71,7 +50,7 @@ class Finding:
         self.broken_rows += facts.get("unexpected_count", 0)
         self.observed = f"observed {facts['observed_value']}" if "observed_value" in facts else crash_message(result)
         positions, values = facts.get("partial_unexpected_index_list", []), facts.get("partial_unexpected_list", [])
-        self.examples += [(str(ids[at]), str(value)[:200]) for at, value in zip(positions, values, strict=False)]
+        self.examples += [(str(ids[i]), str(value)[:200]) for i, value in zip(positions, values, strict=False)]
         del self.examples[ROWS_IN_REPORT:]
 
 
@@ -87,7 +66,7 @@ def gate(
     report: Path,
     id_column: str = "id",
 ) -> int:
-    """Check `data`, one frame or chunks of it, and return its row count, or raise naming the rows and the reasons.
+    """Checks `data`, one frame or chunks of it. Returns its row count, or raises an error with the rows and reasons.
 
     An expectation's `description` is its reason in the report. Each chunk is checked alone, so uniqueness and ratios
     hold by chunk. No rows at all, and nulls in a checked column, fail too: value expectations let both pass.
@@ -98,9 +77,7 @@ def gate(
     failed = [finding for finding in findings if not finding.passed]
     page = report / f"{name}.html"
     with atomic(page) as partial:
-        template = Environment(autoescape=True).from_string(PAGE)
-        verdict = "failed" if failed else "passed"
-        partial.write_text(template.render(name=name, verdict=verdict, rows=rows, findings=findings), encoding="utf-8")
+        partial.write_text(findings_page(name, rows, findings), "utf-8", "backslashreplace")
     write_json(page.with_suffix(".json"), {"rows": rows, "expectations": len(findings), "failed": len(failed)})
     attach(name, page, summary(findings))
     if failed:
@@ -122,8 +99,8 @@ def validate(
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     source = context.data_sources.add_pandas("stage").add_dataframe_asset("rows")
     batches = source.add_batch_definition_whole_dataframe("chunk")
-    # Results come back in another order, so each expectation carries the place of its finding.
-    numbered = [e.copy(update={"meta": {"finding": at}}) for at, e in enumerate(expectations)]
+    # Results come back in another order, so each expectation carries the index of its finding.
+    numbered = [e.copy(update={"meta": {"finding": i}}) for i, e in enumerate(expectations)]
     suite = gx.ExpectationSuite("gate", numbered)
     detail = {"result_format": "SUMMARY", "partial_unexpected_count": ROWS_IN_REPORT}
     rows = 0
@@ -134,6 +111,17 @@ def validate(
             for result in batches.get_batch({"dataframe": chunk}).validate(suite, result_format=detail).results:
                 findings[result["expectation_config"].meta["finding"]].add(result, chunk[id_column])
     return rows, findings
+
+
+def findings_page(name: str, rows: int, findings: list[Finding]) -> str:
+    """The report. Data Docs would not escape cell values, and would load assets from other hosts."""
+    results = [[found.reason, (found.outcome, "passed" if found.passed else "failed")] for found in findings]
+    blocks: list[Block] = [f"{rows:,} rows checked.", HtmlTable(["Expectation", "Result"], results)]
+    for found in findings:
+        if found.examples:
+            caption = f"{len(found.examples)} of {found.broken_rows:,} rows"
+            blocks.append(Section(found.reason, [HtmlTable(["Row", "Value"], found.examples, caption)]))
+    return html_page(f"{name}: {'passed' if all(found.passed for found in findings) else 'failed'}", blocks)
 
 
 def summary(findings: list[Finding]) -> str:

@@ -1,4 +1,4 @@
-"""The keys of params.yaml that name the user's own files and code."""
+"""Finds the user's files and modules that keys of params.yaml name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -55,7 +55,7 @@ def user_code(params: Params) -> list[str]:
 
 
 def anchored(params: Params) -> Params:
-    """With `~` expanded, and with relative paths still starting at the user's workspace when a deployment runs."""
+    """Expands `~` in the paths. In a deployment, also makes relative paths start at the user's workspace."""
 
     def anchor(value: str) -> str:
         moved = value.startswith("~") or paths.home() != Path.cwd()
@@ -71,6 +71,7 @@ def located(value: str) -> Path:
 
 
 def values(settings: Any, names: list[str]) -> Iterator[str]:
+    """The values at a dotted key, which may pass through lists."""
     if isinstance(settings, tuple):
         for item in settings:
             yield from values(item, names)
@@ -81,6 +82,7 @@ def values(settings: Any, names: list[str]) -> Iterator[str]:
 
 
 def changed(settings: Any, names: list[str], change: Callable[[str], str]) -> Any:
+    """A copy of `settings` with `change` applied to the values at a dotted key."""
     if isinstance(settings, tuple):
         return tuple(changed(item, names, change) for item in settings)
     if names:

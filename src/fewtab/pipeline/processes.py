@@ -1,4 +1,4 @@
-"""Child processes that never outlive their parent, even when it is killed outright."""
+"""Ties child processes to their parent, so that they end even when it is killed outright."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""The Prefect server and the MLflow UI of one workspace, on loopback."""
+"""Starts a workspace's Prefect and MLflow servers, on loopback."""
 
 import os
 import socket

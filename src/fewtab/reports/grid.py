@@ -1,17 +1,18 @@
 """The grid's report: a table, metrics for DVC, learning curves and the worst dev errors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
 from fewtab.artifacts import atomic, write_json
 from fewtab.datasets.dataset import GENERATED_SAMPLE
 from fewtab.fewtud.grid import Result
 from fewtab.problems import TASKS
 from fewtab.reports.markdown import markdown_table
+from fewtab.reports.pages import Block, HtmlTable, Section, html_page
+from fewtab.reports.plots import Panel, save_plot
 
 
 def summarise(results: Sequence[Result]) -> pd.DataFrame:
@@ -43,7 +44,7 @@ def write_report(folder: Path, results: Sequence[Result]) -> None:
             metrics.setdefault(row["set"], {}).setdefault(row["model"], {})[name] = round(row["score"], 2)
         write_json(partial / "metrics.json", metrics)
         summary.drop(columns="headline").round(2).to_csv(partial / "curves.csv", index=False)
-        learning_curves(summary).savefig(partial / "curves.png", dpi=120)
+        save_plot(partial / "curves.png", learning_curves(summary))
 
 
 def results_table(results: Sequence[Result]) -> str:
@@ -52,10 +53,10 @@ def results_table(results: Sequence[Result]) -> str:
     parts = ["# Few-shot results", *caveats(results)]
     for name, scores in summarise(results).groupby("set", sort=False):
         sizes = scores.drop_duplicates("n")
-        rows = [["support size", "", *(f"{size:,}" for size in sizes.support)], ["draws", "", *map(str, sizes.draws)]]
+        rows = [["support size", "", *(f"{size:,}" for size in sizes.support)], ["draws", "", *sizes.draws]]
         for metric, of_metric in scores.groupby("metric", sort=False):
             for model, curve in of_metric.groupby("model", sort=False):
-                rows.append([str(model), str(metric), *map(spread, curve.score, curve["std"], curve.draws)])
+                rows.append([model, metric, *map(spread, curve.score, curve["std"], curve.draws)])
         parts += [f"## {name}: {sources[str(name)]}", markdown_table(["", "", *(f"N = {n}" for n in sizes.n)], rows)]
     return "\n\n".join(parts) + "\n"
 
@@ -71,25 +72,31 @@ def spread(mean: float, deviation: float, draws: int) -> str:
     return f"{mean:.1f} ± {deviation:.1f}" if draws > 1 else f"{mean:.1f}"
 
 
-def learning_curves(summary: pd.DataFrame) -> Figure:
-    """The headline metric of each set against N, with a band of one standard deviation."""
-    sets = summary[summary.headline].groupby("set", sort=False)
-    across = min(3, len(sets))
-    down = -(-len(sets) // across)
-    figure = Figure(figsize=(4 * across, 3 * down), layout="constrained")
-    colours, lines = {model: f"C{number}" for number, model in enumerate(summary.model.unique())}, {}
-    for place, (name, curves) in enumerate(sets, 1):
-        axes = figure.add_subplot(down, across, place, title=name, xlabel="N", ylabel=curves.metric.iloc[0])
-        for model, curve in curves.groupby("model", sort=False):
-            lines[str(model)] = axes.plot(curve.n, curve.score, marker="o", color=colours[model])[0]
-            band = curve.score - curve["std"], curve.score + curve["std"]
-            axes.fill_between(curve.n, *band, alpha=0.2, facecolor=colours[model])
-        axes.set_xticks(curves.n.unique())
-        axes.grid(alpha=0.3)
-    figure.legend(list(lines.values()), list(lines), loc="outside lower center", ncols=2 * across)
-    return figure
+def learning_curves(summary: pd.DataFrame) -> list[Panel]:
+    """The headline metric of each set against N, with its standard deviation."""
+    panels = []
+    for (name, metric), scores in summary[summary.headline].groupby(["set", "metric"], sort=False):
+        curves = scores.pivot(index="n", columns="model").rename_axis("N")
+        panels.append(Panel(name, curves["score"], curves["std"], metric))
+    return panels
 
 
 def errors_page(results: Sequence[Result]) -> str:
-    pages = Environment(loader=PackageLoader("fewtab.reports"), autoescape=True, trim_blocks=True)
-    return pages.get_template("grid_errors.html").render(results=[result for result in results if result.mistakes])
+    sections = [
+        Section(f"{result.set}: {result.model}, N = {result.n}", _mistakes(result.mistakes))
+        for result in results
+        if result.mistakes
+    ]
+    legend = "Each model's most confident errors on dev data, after the first draw at the largest N."
+    return html_page("Worst dev errors", [legend, *(sections or ["There are none."])])
+
+
+def _mistakes(mistakes: Sequence[dict[str, Any]]) -> Iterator[Block]:
+    for mistake in mistakes:
+        labels = [(mistake[mark] or "nothing", mark) for mark in ("expected", "predicted")]
+        row = [mistake["text"], *labels, f"{mistake['confidence']:.2f}"]
+        yield HtmlTable(["text", "expected", "predicted", "confidence"], [row])
+        for table in mistake["tables"]:
+            yield HtmlTable(table["header"], table["rows"], table["caption"])
+            if table["more"]:
+                yield f"{table['more']} more rows are not shown."

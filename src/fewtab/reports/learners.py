@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import fmean
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from fewtab.artifacts import atomic, write_json
 from fewtab.baselines.comparison.experiment import Experiment, Trial, best
@@ -15,6 +14,7 @@ from fewtab.fewtud.grid import Result
 from fewtab.problems import TASKS
 from fewtab.reports.grid import caveats, learning_curves, spread, summarise
 from fewtab.reports.markdown import markdown_table
+from fewtab.reports.plots import Panel, save_plot
 
 type Trials = Mapping[tuple[str, str], Sequence[Trial]]  # by entrant and set
 
@@ -58,17 +58,10 @@ def ablation_table(results: Sequence[Result], systems: Sequence[System]) -> str:
     return markdown_table(["", *(title for name in sets for title in (name, "gain")), "seconds a run"], rows)
 
 
-def ablation_bars(results: Sequence[Result], systems: Sequence[System]) -> Figure:
-    sets = _by_draw(results)
-    figure = Figure(figsize=(2 + 3.5 * len(sets), 3.8), layout="constrained")
-    (panels,) = figure.subplots(1, len(sets), sharey=True, squeeze=False)
-    for axes, (name, scores) in zip(panels, sets.items(), strict=True):
-        scores = scores[[system.name for system in systems]]
-        bars = axes.barh([*map(_label, systems)], scores.mean(), xerr=scores.std().fillna(0))
-        axes.bar_label(bars, fmt="%.1f", padding=2)
-        axes.set(title=name, xlim=(0, 108))
-    panels[0].invert_yaxis()
-    return figure
+def ablation_bars(results: Sequence[Result], systems: Sequence[System]) -> list[Panel]:
+    labels = {system.name: _label(system) for system in systems}
+    sets = {name: scores[list(labels)].rename(columns=labels) for name, scores in _by_draw(results).items()}
+    return [Panel(name, scores.mean(), scores.std().fillna(0)) for name, scores in sets.items()]
 
 
 def terms(study: Experiment, systems: Sequence[System], trials: Trials) -> str:
@@ -94,11 +87,11 @@ def terms(study: Experiment, systems: Sequence[System], trials: Trials) -> str:
     )
 
 
-def _write(folder: Path, title: str, parts: Sequence[str], figure: Figure, results: Sequence[Result]) -> None:
+def _write(folder: Path, title: str, parts: Sequence[str], panels: list[Panel], results: Sequence[Result]) -> None:
     with atomic(folder) as partial:
         write_json(partial / "results.json", [asdict(result) for result in results])
         (partial / "results.md").write_text("\n\n".join([f"# {title}", *caveats(results), *parts]) + "\n", "utf-8")
-        figure.savefig(partial / "scores.png", dpi=120)
+        save_plot(partial / "scores.png", panels)
 
 
 def write_comparison(
@@ -115,5 +108,5 @@ def write_ablation(
 ) -> None:
     legend = 'A gain is taken draw by draw: over the row above or, for a row with "no", over the last with "+".'
     parts = [legend, ablation_table(results, systems)]
-    title, figure = f"The ablation at N = {results[0].n}", ablation_bars(results, systems)
-    _write(folder, title, [*parts, terms(study, systems, trials)], figure, results)
+    title, panels = f"The ablation at N = {results[0].n}", ablation_bars(results, systems)
+    _write(folder, title, [*parts, terms(study, systems, trials)], panels, results)

@@ -1,7 +1,8 @@
-"""Markdown tables of names and figures. Names are checked in the settings, so none holds markup."""
+"""Renders every Markdown table."""
 
 from collections.abc import Iterable, Sequence
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
+def markdown_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    """The cells must hold no markup. They are figures, and names that the settings have checked."""
+    return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in (header, ["---"] * len(header), *rows))

@@ -14,15 +14,17 @@ def test_champion_moves_only_to_a_better_score_on_the_same_dev_data(store, tmp_p
 
     def rescore(folder):
         rescored.append((folder / "name").read_text())
-        return 0.95
+        return {"dev_score": 0.95, "dev_qa_accuracy": 0.95}
 
-    def enter(name, score, dev_data):
+    def enter(name, score, dev_data, **other_tasks):
         (tmp_path / "weights").mkdir(exist_ok=True)
         (tmp_path / "weights/name").write_text(name)
         artifacts = {"model": str(tmp_path / "weights")}
         with stage_run("register"):
             logged = mlflow.pyfunc.log_model(python_model=code, artifacts=artifacts, pip_requirements=[], name=name)
-        registry.challenge(mlflow.register_model(logged.model_uri, "FewTPT"), score, dev_data, rescore)
+        scores = {"dev_qa_accuracy": score, **other_tasks}
+        scores["dev_score"] = sum(scores.values()) / len(scores)
+        registry.challenge(mlflow.register_model(logged.model_uri, "FewTPT"), scores, dev_data, rescore)
         return int(store.get_model_version_by_alias("FewTPT", registry.CHAMPION).version)
 
     assert enter("first", 0.5, "a") == 1
@@ -31,6 +33,8 @@ def test_champion_moves_only_to_a_better_score_on_the_same_dev_data(store, tmp_p
     assert enter("better", 0.6, "a") == 4
     assert enter("lucky", 0.9, "easier") == 4
     assert enter("best", 0.96, "easier") == 6
+    assert enter("an_easy_new_task", 0.95, "easier", dev_verification_macro_f1=1.0) == 6
+    assert enter("a_hard_new_task", 0.97, "easier", dev_verification_macro_f1=0.1) == 8
     assert rescored == ["better"]
 
 

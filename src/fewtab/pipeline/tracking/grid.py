@@ -1,4 +1,4 @@
-"""The few-shot grid in MLflow: a parent run with the report, and a child for each model on each set."""
+"""Logs the few-shot grid to MLflow: a parent run with the report, and a child run for each model on each set."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,7 +21,7 @@ def log_grid(results: Sequence[Result], settings: Any) -> None:
 
 
 def log_scores(results: Sequence[Result]) -> None:
-    """Into the open run. A metric's step is N, so MLflow's own charts are learning curves."""
+    """Logs to the open run. A metric's step is N, so MLflow's charts are learning curves."""
     for (name, model), curves in summarise(results).groupby(["set", "model"], sort=False):
         for point in curves[curves.headline].to_dict("records"):
             mlflow.log_metric(f"{name}/{model}/{point['metric']}", point["score"], step=point["n"])

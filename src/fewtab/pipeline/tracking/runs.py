@@ -135,3 +135,13 @@ def git(*arguments: str) -> str:
     except FileNotFoundError:
         return ""
     return done.stdout.strip() if done.returncode == 0 else ""
+
+
+def publish(markdown: Path, key: str) -> None:
+    """Prints a report's Markdown file, shows it on the Prefect run, and attaches its folder to any open MLflow run."""
+    from prefect.artifacts import create_markdown_artifact  # loading a model by its URI needs no Prefect
+
+    if mlflow.active_run():
+        mlflow.log_artifacts(str(markdown.parent))
+    create_markdown_artifact(text := markdown.read_text("utf-8"), key=key)
+    print(text)

@@ -1,11 +1,17 @@
-"""What a registered model takes and gives: one record a request, with the table inline."""
+"""A model folder as an MLflow model. Each request is one record, with its table inline.
+
+MLflow stores this file with each version and runs it on loading, so nothing is unpickled.
+"""
 
 import json
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from mlflow.models import ModelSignature
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.models import ModelSignature, set_model
+from mlflow.pyfunc import PythonModel, PythonModelContext
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
@@ -56,16 +62,30 @@ INPUT_EXAMPLES = {
 def answer(model: Model, requests: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Requests may mix tasks. Answers come back in the order asked."""
     by_task: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
-    for at, request in enumerate(requests):
+    for i, request in enumerate(requests):
         task, table = request["task"], request["table"]
         if task not in ("ask", *TASKS):
-            raise FewtabError(f"request {at}: task must be one of ask, {', '.join(TASKS)}, not {task!r}")
+            raise FewtabError(f"request {i}: task must be one of ask, {', '.join(TASKS)}, not {task!r}")
         if not isinstance(table, dict):
-            raise FewtabError(f'request {at}: table must be inline, as {{"header": [...], "rows": [[...]]}}')
+            raise FewtabError(f'request {i}: table must be inline, as {{"header": [...], "rows": [[...]]}}')
         table = json.loads(json.dumps(table, default=np.ndarray.tolist))  # a DataFrame may hold its lists as arrays
         texts = {key: request[key] for key in ("text", "query_id") if isinstance(request.get(key), str)}
-        by_task[task][at] = {"table": table, **texts}
+        by_task[task][i] = {"table": table, **texts}
     answers: dict[int, dict[str, Any]] = {}
     for task, records in by_task.items():
         answers.update(zip(records, model.predict_records(task, list(records.values())), strict=True))
-    return [answers[at] for at in range(len(requests))]
+    return [answers[i] for i in range(len(requests))]
+
+
+class ServedModel(PythonModel):
+    def load_context(self, context: PythonModelContext) -> None:
+        self.model = Model(context.artifacts["model"])
+
+    def predict(self, context: PythonModelContext, model_input: pd.DataFrame, params: Any = None) -> Any:
+        try:
+            return answer(self.model, model_input.to_dict("records"))
+        except FewtabError as error:
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+
+
+set_model(ServedModel())
