@@ -8,19 +8,7 @@ from fewtab import paths
 from fewtab.datasets.copies import LocalDataset, find_copy, reading
 from fewtab.datasets.dataset import Dataset
 from fewtab.datasets.download import download, download_linearised, download_totto
-from fewtab.datasets.readers import (
-    chase,
-    crosswoz,
-    dusql,
-    fetaqa,
-    imtqa,
-    kdconv,
-    retqa,
-    sample,
-    tableqa,
-    totto,
-    xinfotabs,
-)
+from fewtab.datasets.readers import crosswoz, fetaqa, imtqa, kdconv, sample, text_to_sql, totto, xinfotabs
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.upstream import UPSTREAMS
 
@@ -28,13 +16,13 @@ logger = logging.getLogger(__name__)
 
 READERS: dict[str, Callable[[LocalDataset, DatasetSettings], Dataset]] = {
     "im-tqa": imtqa.read,
-    "chase": chase.read,
+    "chase": text_to_sql.read_chase,
     "xinfotabs-zh": xinfotabs.read,
     "kdconv": kdconv.read,
     "crosswoz-db": crosswoz.read,
-    "retqa": retqa.read,
-    "tableqa": tableqa.read,
-    "dusql": dusql.read,
+    "retqa": text_to_sql.read_retqa,
+    "tableqa": text_to_sql.read_tableqa,
+    "dusql": text_to_sql.read_dusql,
 }
 FILL_READERS = {"totto": totto.read_original, "totto_linearised": totto.read_linearised, "fetaqa": fetaqa.read}
 

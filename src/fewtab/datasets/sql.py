@@ -5,17 +5,13 @@ Queries are scanned, not parsed, because SQL parsers refuse unquoted names and v
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-
-from fewtab.problems.example import Example
-from fewtab.tables.table import Table
+from collections.abc import Iterator, Mapping, Sequence
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|[()]|[^\s'"`(),;=<>!+*/-]+""")
 _CLAUSES = {"from", "on", "where", "group", "having", "order", "limit"}
 
 type Select = dict[str, list[str]]  # clause -> its lower-cased words
 type Headers = Mapping[str, Sequence[str]]  # table -> its columns
-type Databases = Mapping[str, Mapping[str, Table]]  # database -> table name -> table
 
 
 def scan(sql: str) -> list[Select]:
@@ -77,17 +73,3 @@ def _columns(words: Sequence[str], sources: Mapping[str, str], headers: Headers)
         qualifier, _, name = word.partition(".")
         tables, name = ([sources[qualifier]], name) if name and qualifier in sources else (list(sources.values()), word)
         yield from ((table, column) for table in tables for column in headers[table] if column.lower() == name)
-
-
-def one_table_examples(questions: Iterable[tuple[str, str, str]], databases: Databases) -> list[Example]:
-    """An example for each (database, question, SQL) that `one_table_label` can label."""
-    examples = []
-    for database, question, sql in questions:
-        tables = databases[database]
-        if found := one_table_label(sql, {name: table.header for name, table in tables.items()}):
-            examples.append(Example(tables[found[0]], question.strip(), found[1]))
-    return examples
-
-
-def text_rows(rows: Iterable[Iterable[object]]) -> list[list[str]]:
-    return [["" if cell is None else str(cell) for cell in row] for row in rows]

@@ -1,1 +1,1 @@
-"""One reader a dataset: from upstream's files to a `Dataset`."""
+"""Readers, which turn a dataset's published files into a `Dataset` or into fill examples."""
