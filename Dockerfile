@@ -20,6 +20,9 @@ COPY . /opt/fewtab/
 # hadolint ignore=DL3013
 RUN pip install --constraint /opt/fewtab/requirements.lock "/opt/fewtab[postgres]"
 
+# On CUDA, torch would compile a few kernels with Triton, which needs a C compiler. Its prebuilt kernels need none.
+ENV TORCH_DISABLE_NATIVE_JIT=1
+
 ENV DO_NOT_TRACK=1 \
     DVC_NO_ANALYTICS=1 \
     GX_ANALYTICS_ENABLED=false \

@@ -53,11 +53,11 @@ services:
     command: mlflow server --host 0.0.0.0 --port 5000 --workers 1 --artifacts-destination /artifacts
     environment:
       MLFLOW_BACKEND_STORE_URI: postgresql+psycopg2://fewtab:${POSTGRES_PASSWORD}@postgres/mlflow
-      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,127.0.0.1:5000,localhost:5000
+      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:5000,127.0.0.1:5000,127.0.0.1:${MLFLOW_PORT:-5001},localhost:${MLFLOW_PORT:-5001}
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_ENABLE_AI_GATEWAY: "false"
     ports:
-      - 127.0.0.1:5000:5000
+      - 127.0.0.1:${MLFLOW_PORT:-5001}:5000  # macOS's AirPlay holds the host's 5000
     volumes:
       - artifacts:/artifacts
     depends_on:
@@ -68,7 +68,8 @@ services:
 
   worker:
     <<: *fewtab
-    command: [sh, -c, 'test -f params.yaml || fewtab init . --preset "$$PRESET" && exec fewtab up']
+    command: [sh, -c, 'test -f params.yaml || fewtab init . --preset "$$PRESET" && fewtab upgrade && exec fewtab up']
+    shm_size: 2gb  # torch's loader workers pass batches through shared memory, of which Docker gives 64 MB
     environment:
       PRESET: ${PRESET:-demo}
       PREFECT_API_URL: http://prefect:4200/api
