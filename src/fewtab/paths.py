@@ -44,15 +44,15 @@ HOME_VARIABLE = "FEWTAB_HOME"
 
 
 def home() -> Path:
-    """The user's workspace: the current folder, except in a deployment, whose stages write to a folder of their own."""
+    """The user's workspace. It is the current folder, except in a deployment, whose stages run in another."""
     return Path(os.environ.get(HOME_VARIABLE) or Path.cwd())
 
 
 def cache() -> Path:
-    """For what can be downloaded or worked out again."""
+    """The folder for downloads and indexes, which can all be fetched or built again."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fewtab"
 
 
 def place() -> str:
-    """This machine and folder. DVC runs one stage at a time in it, so a stage's earlier runs there are over."""
+    """Identifies this machine and folder. DVC runs one stage at a time there, so any earlier run there has ended."""
     return f"{socket.gethostname()}:{Path.cwd()}"

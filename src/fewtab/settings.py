@@ -1,4 +1,4 @@
-"""The base of every section of params.yaml. Each component owns its own settings class."""
+"""The base class of the sections of params.yaml. Each package defines the classes for its sections."""
 
 from typing import ClassVar
 

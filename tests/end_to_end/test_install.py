@@ -2,6 +2,7 @@ import json
 import zipfile
 
 from fewtab.hashing import source_hashes
+from fewtab.pipeline.stamps import REPORTING
 
 
 def test_the_wheel_puts_only_fewtab_in_site_packages(wheel):
@@ -20,5 +21,5 @@ def test_an_install_from_a_git_url_runs_the_same_code_as_the_checkout(create_wor
 
     assert (workspace.folder / "data/datasets/manifest.json").is_file()
     stamps = {path.stem: json.loads(path.read_text()) for path in (workspace.folder / ".fewtab/stamps").iterdir()}
-    assert stamps["extract"]["code"] == source_hashes("flows.extract")
+    assert stamps["extract"]["code"] == source_hashes("flows.extract", skip=REPORTING)
     assert stamps["register"]["code"] == source_hashes("flows.register")

@@ -35,6 +35,18 @@ def test_a_second_repro_retrains_and_registers_nothing(workspace):
     assert len(workspace.mlflow.search_model_versions()) == versions > 0
 
 
+def test_a_reworded_flow_and_a_looser_gate_retrain_nothing(workspace):
+    flow = workspace.folder / "flows/pretrain.py"
+    text = flow.read_text()
+    with restored(workspace):
+        try:
+            flow.write_text("# A comment.\n" + text.replace('"""', '"""Reworded. ', 1))
+            workspace.set({"validate.min_tables": 9})
+            assert stages_run(workspace.run("dvc", "repro")) == ["check", "validate"]
+        finally:
+            flow.write_text(text)
+
+
 def test_a_few_shot_parameter_reruns_only_the_stages_after_it(workspace):
     with restored(workspace):
         workspace.set({"adapt.max_steps": 3})
@@ -116,7 +128,7 @@ def test_the_champion_answers_in_a_clean_process_from_its_own_code_and_only_inli
     assert isinstance(verdict["prediction"], bool)
     assert cell["prediction"] in ("品名", "价格", "龙井", "120", "毛峰", "90")
     assert isinstance(labels["prediction"], list)
-    assert [one["cell"] for one in filled["cells"]] == [[1, 1]]
+    assert [entry["cell"] for entry in filled["cells"]] == [[1, 1]]
     assert "must be inline" in refusal
     assert code.endswith("/code/fewtab/__init__.py")
     for name in ("FewTPT", "MuCeF"):
@@ -134,9 +146,10 @@ def test_commands_take_a_registered_model_by_its_uri(workspace, tmp_path):
 
 def test_a_moved_workspace_reruns_nothing_finds_its_models_and_logs_finetuning(workspace, tmp_path):
     moved = replace(workspace, folder=workspace.folder.with_name("moved"))
-    rows = [[["龙井", "120"], ["毛峰", None], ["祁红", str(price)]] for price in range(12)]
+    tables = [[["龙井", "120"], ["毛峰", None], ["祁红", str(price)]] for price in range(12)]
     lines = [
-        {"table": {"header": ["品名", "价格"], "rows": own}, "text": "毛峰卖90元。", "label": ["90"]} for own in rows
+        {"table": {"header": ["品名", "价格"], "rows": rows}, "text": "毛峰卖90元。", "label": ["90"]}
+        for rows in tables
     ]
     (tmp_path / "fill.jsonl").write_text("\n".join(map(json.dumps, lines)))
     workspace.folder.rename(moved.folder)

@@ -77,8 +77,8 @@ def test_deployments_queue_and_register_a_version_without_touching_the_workspace
         assert len(requests.get(registry).json()["model_versions"]) == versions + 2
 
         for address in (f"{prefect}/api/flows/filter", f"{mlflow}/api/2.0/mlflow/runs/search"):
-            own = f"http://{urlsplit(address).netloc}"
-            assert requests.post(address, json={}, headers={"Origin": own}).ok
+            origin = f"http://{urlsplit(address).netloc}"
+            assert requests.post(address, json={}, headers={"Origin": origin}).ok
             assert requests.post(address, json={}, headers={"Origin": FOREIGN}).status_code == 403
             assert requests.post(address, json={}, headers={"Host": "elsewhere.example"}).status_code in (400, 403)
     assert users_files() == before

@@ -10,7 +10,7 @@ from fewtab.pipeline.processes import exit_with_parent
 
 
 def task_runner(settings: ClusterSettings) -> TaskRunner[Any]:
-    """Every stage flow is given this runner. Workers start at the first `submit` or `map`; pass them absolute paths."""
+    """The runner of every stage's flow. Workers start at the first `submit` or `map`; pass them absolute paths."""
     if settings.address:
         from prefect_dask import DaskTaskRunner  # only cluster runs pay for importing Dask
 

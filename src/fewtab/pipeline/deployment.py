@@ -32,7 +32,7 @@ type Log = Callable[[str], None]
 
 
 def reproduce(target: str, overrides: Mapping[str, Any], flow_run: str, log: Log) -> Path:
-    """Run `dvc repro target` with the overrides, and return the folder that holds the results."""
+    """Runs `dvc repro target` with the overrides, and returns the folder that holds the results."""
     home = paths.home()
     sections = overridden(read_sections(home / paths.PARAMS), overrides)
     parse_params(sections, "params.yaml with the overrides")

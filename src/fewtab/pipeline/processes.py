@@ -17,7 +17,7 @@ SECONDS_TO_STOP = 15
 
 @contextmanager
 def tethered(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[Any]]:
-    """Run `command` for the length of the block. It and all that it started are stopped afterwards."""
+    """Runs `command` for the length of the block. It and all that it started are stopped afterwards."""
     arguments = ["sh", "-c", TETHER, "sh", *command]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, start_new_session=True, **options) as process:
         try:
@@ -33,7 +33,7 @@ def tethered(command: Sequence[str], **options: Any) -> Iterator[subprocess.Pope
 
 
 def exit_with_parent() -> None:
-    """End this process when its parent ends. A killed DVC would otherwise leave its stage writing under the next."""
+    """Ends this process when its parent ends. A killed DVC would otherwise leave its stage running."""
     parent = os.getppid()
 
     def watch() -> None:

@@ -23,7 +23,7 @@ def deployments() -> list[RunnerDeployment]:
 
 
 def announce() -> tuple[str | None, list[str]]:
-    """Create the deployments, so that runs can be asked for at once. Returns the UI's address and their names."""
+    """Creates the deployments without waiting for the runner. Returns the UI's address and their names."""
     with get_client(sync_client=True) as client:
         if client.api_healthcheck():
             raise FewtabError(f"the Prefect server at {client.api_url} does not answer")

@@ -44,7 +44,7 @@ class Service:
 
 @contextmanager
 def service(name: str, module: Sequence[str], variables: Mapping[str, str]) -> Iterator[Service]:
-    """Run a Python module in the background for the length of the block, with its output in a log file."""
+    """Runs a Python module in the background for the length of the block, with its output in a log file."""
     log = paths.home() / paths.STATE / "logs" / f"{name}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     command, env = [sys.executable, "-m", *module], os.environ | variables
@@ -54,7 +54,7 @@ def service(name: str, module: Sequence[str], variables: Mapping[str, str]) -> I
 
 @contextmanager
 def prefect_server(port: int, temporary: bool) -> Iterator[Service]:
-    """Temporary and lasting servers share the workspace's database, so `fewtab up` shows earlier runs too."""
+    """Runs a Prefect server. A temporary one uses the same database, so `fewtab up` shows its runs later."""
     use_workspace_prefect(port)
     variables = {"PREFECT_SERVER_UI_API_URL": "/api", "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false"}
     if temporary:
@@ -78,7 +78,7 @@ def mlflow_server(port: int, store: str) -> Iterator[Service]:
 
 
 def use_workspace_prefect(port: int) -> None:
-    """Point this process and its children at the workspace's server. Prefect reads these when it is imported."""
+    """Points this process and its children at the workspace's server. Prefect reads these when it is imported."""
     os.environ["PREFECT_API_URL"] = f"http://{HOST}:{port}/api"
     os.environ["PREFECT_HOME"] = str(paths.home() / paths.STATE / "prefect")
     os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), HOST]))
@@ -98,7 +98,7 @@ def workspace_prefect_port() -> int | None:
 
 
 def up_lock() -> FileLock:
-    """Held for as long as `fewtab up` runs in this workspace."""
+    """The lock that is held as long as `fewtab up` runs in this workspace."""
     return FileLock(paths.home() / paths.STATE / "up.lock", timeout=0)
 
 

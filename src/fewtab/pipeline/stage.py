@@ -27,7 +27,7 @@ OUTSIDE_DVC = {
 def run_stage(name: str) -> None:
     check_version(paths.home())
     params = anchored(load_params())
-    sys.path.insert(0, str(paths.home()))  # for flows/, tasks/ and the user's own learners
+    sys.path.insert(0, str(paths.home()))  # for flows/, tasks/ and the user's learners
     sections = {stage: entry.get("params", []) for stage, entry in stages().items()} | OUTSIDE_DVC
     if name not in sections:
         raise FewtabError(f"there is no stage {name!r}; there are {', '.join(sections)}")

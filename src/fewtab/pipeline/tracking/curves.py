@@ -15,7 +15,7 @@ from fewtab.artifacts import atomic, remove, write_json
 from fewtab.pipeline.tracking.runs import stage_run
 from fewtab.reports.plots import Panel, save_plot
 
-SECONDS_BETWEEN_LINES = 20  # of progress, for runs that are watched in a log rather than on a terminal
+SECONDS_BETWEEN_LINES = 20  # progress lines replace the progress bar when the output is not a terminal
 
 
 class Curves:

@@ -56,7 +56,7 @@ def register(model: Path, tags: dict[str, str]) -> ModelVersion:
     name, card = manifest["format"], model_card(manifest)
     identity = json_hash([content_hash(model), code_hash(serving.__name__)])
     if same := client.search_model_versions(f"name = '{name}' and tags.identity = '{identity}'"):
-        return client.update_model_version(name, same[0].version, card)  # a kill may have come before its card
+        return client.update_model_version(name, same[0].version, card)  # in case a kill left it without
     logged = mlflow.pyfunc.log_model(
         name=name,
         python_model=serving.__file__,
@@ -73,7 +73,7 @@ def register(model: Path, tags: dict[str, str]) -> ModelVersion:
 
 
 def serving_requirements() -> list[str]:
-    """Our dependencies at their installed versions, without a local tag such as +cpu that no index has."""
+    """The requirements of a served model, pinned as installed but without local tags such as +cpu."""
     names = (re.split(r"[^\w.-]", line)[0] for line in requires("fewtab") or () if "extra ==" not in line)
     return [f"{name}=={version(name).partition('+')[0]}" for name in names if name not in NOT_FOR_SERVING]
 
