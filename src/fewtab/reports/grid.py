@@ -48,7 +48,7 @@ def write_report(folder: Path, results: Sequence[Result]) -> None:
 
 
 def results_table(results: Sequence[Result]) -> str:
-    """The results in Markdown, a table for each set. It holds no timings, so the same runs always give the same text."""
+    """A Markdown table for each set. It has no timings, so the same runs always give the same text."""
     sources = {result.set: f"{TASKS[result.task].title}, {result.source}" for result in results}
     parts = ["# Few-shot results", *caveats(results)]
     for name, scores in summarise(results).groupby("set", sort=False):

@@ -25,5 +25,5 @@ class Section:
 
 
 def html_page(title: str, blocks: Iterable[Block]) -> str:
-    templates = Environment(loader=PackageLoader(__package__, "templates"), autoescape=True, trim_blocks=True)
+    templates = Environment(loader=PackageLoader("fewtab.reports", "templates"), autoescape=True, trim_blocks=True)
     return templates.get_template("page.html").render(title=title, blocks=blocks)
