@@ -49,6 +49,7 @@ def test_imtqa_keeps_merges_and_no_header_labels(tmp_path, caplog, place, ending
     assert qa.query[0] == Example(table, "哪种茶？", (1, 0))
     assert (len(qa.query), len(selection.query)) == (2, 4)
     assert "not the pinned version" in caplog.text
+    assert "qa leaves out 2 of 4 query questions: several answer cells" in caplog.text
 
 
 def test_a_missing_or_damaged_copy_is_named(tmp_path):

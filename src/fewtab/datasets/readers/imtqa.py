@@ -3,7 +3,8 @@
 Its header and layout labels are never read, since users have none.
 """
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,11 +16,14 @@ from fewtab.datasets.settings import DatasetSettings
 from fewtab.problems.example import Example
 from fewtab.tables.table import Position, Region, Table
 
+logger = logging.getLogger(__name__)
+
 
 def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
     answers: dict[str, list[Example]] = {"train": [], "query": []}
     questions: dict[str, list[Example]] = {"train": [], "query": []}
     for_corpus = []
+    dropped = Counter[tuple[str, str]]()  # questions that `qa` cannot use, by split and reason
     for part, split in (("train", "train"), ("dev", "query"), ("test", "query")):
         records = {record["table_id"]: record for record in copy.json(f"data/{part}_tables.json")}
         regions = {key: _regions(record) for key, record in records.items()}
@@ -29,8 +33,12 @@ def read(copy: LocalDataset, settings: DatasetSettings) -> Dataset:
             questions[split].append(Example(tables[key], text, True, question["question_id"]))
             if len(cells) == 1:
                 answers[split].append(Example(tables[key], text, regions[key][cells[0]][:2]))
+            else:
+                dropped[split, "several answer cells" if cells else "no answer cell"] += 1
         if split == "train":
             for_corpus = [SourceTable(table, f"im-tqa/{key}") for key, table in tables.items()]
+    for (split, reason), count in dropped.items():
+        logger.warning("IM-TQA: qa leaves out %d of %d %s questions: %s", count, len(questions[split]), split, reason)
     sets = [
         LabelledSet("qa", "qa", "IM-TQA", answers["train"], query=answers["query"]),
         LabelledSet("selection", "selection", "IM-TQA", questions["train"], query=questions["query"]),
