@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-import mlflow
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
@@ -20,7 +19,6 @@ from fewtab.datasets.loading import load_datasets
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import held_out_entities, read_entities, read_held_out, read_training_tables, write_datasets
 from fewtab.datasets.user_set import read_own_set
-from fewtab.reports.corpus import write_report
 
 
 @task(log_prints=True)
@@ -77,6 +75,10 @@ mark_duplicates = task(steps.mark_duplicates)
 
 @task(log_prints=True)
 def write_corpus(build: steps.CorpusBuild, report: Path) -> None:
+    import mlflow  # here, so that the four earlier stages do not spend seconds importing MLflow and matplotlib
+
+    from fewtab.reports.corpus import write_report
+
     statistics = steps.write_records(build)
     write_report(report, statistics)
     mlflow.log_metrics(statistics.metrics)
