@@ -55,7 +55,7 @@ def test_qa_is_scored_by_cell(label, guess, right):
 
 
 def candidates(answers, suffix=""):
-    return [Example(TABLE, "问", at == right, f"{n}{suffix}") for n, right in enumerate(answers) for at in range(10)]
+    return [Example(TABLE, "问", i == right, f"{n}{suffix}") for n, right in enumerate(answers) for i in range(10)]
 
 
 def test_selection_agrees_with_scikit_learn():

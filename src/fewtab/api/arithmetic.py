@@ -25,22 +25,22 @@ _TOTAL_LINE = {_MEAN: re.compile(f"{_MEAN}|均"), _SUM: re.compile(f"{_SUM}|小�
 def _shares(question: str, cell: str) -> bool:
     """Whether the question has a good half of the cell."""
     key = alphanumeric(re.sub(r"[(（].*?[)）]", "", cell[:60]))
-    pairs = [key[at : at + 2] for at in range(len(key) - 1)] or [key]
+    pairs = [key[i : i + 2] for i in range(len(key) - 1)] or [key]
     return bool(key) and 2 * sum(pair in question for pair in pairs) >= len(pairs)
 
 
-def _names_another(said: str, own: Iterable[str], cells: Iterable[str]) -> bool:
-    """Whether the text starts to name one of the cells, with words that none of `own` has."""
-    known = " ".join(map(alphanumeric, own))
+def _names_another(text: str, named: Iterable[str], cells: Iterable[str]) -> bool:
+    """Whether the text starts to name one of the cells, with words that none of `named` has."""
+    known = " ".join(map(alphanumeric, named))
     keys = (alphanumeric(cell[:30]) for cell in cells if cell_type(cell) == "text")
-    return any(len(key) > 1 and key[:2] in said and key[:2] not in known for key in keys)
+    return any(len(key) > 1 and key[:2] in text and key[:2] not in known for key in keys)
 
 
 def needs_arithmetic(table: Table, question: str, answer: Position) -> bool:
     """True unless the table itself states the result in `answer`, a position within its rows."""
     row, column = table.header_rows + answer[0], answer[1]
     above = [cells[column] for cells in table.grid[: table.header_rows or row][-60:]]  # with no header, any may be one
-    beside = [cell for at, cell in enumerate(table.grid[row][:60]) if at != column]
+    beside = [cell for i, cell in enumerate(table.grid[row][:60]) if i != column]
     rest, letters = question.lower(), alphanumeric(question)
     for cell in sorted({*above, *beside}, key=lambda cell: (-len(cell), cell)):  # 总部 and 平均气温 ask for nothing
         rest = rest.replace(cell.lower(), "□") if len(cell) > 1 and cell not in ("合计", "总计", "平均") else rest
@@ -64,7 +64,7 @@ def needs_arithmetic(table: Table, question: str, answer: Position) -> bool:
     if not find_values(value := table.grid[row][column]) and cell_type(value) == "text":
         return counts or bool(re.search("多少|几|how much", rest))
     # One cell will do only if the question singles out its row, and names no second one.
-    named = [at for at, cell in enumerate(table.grid[row][:60]) if at != column and _shares(letters, cell)]
-    if not named or sum(all(cells[at] == table.grid[row][at] for at in named) for cells in table.rows) > 1:
+    named = [i for i, cell in enumerate(table.grid[row][:60]) if i != column and _shares(letters, cell)]
+    if not named or sum(all(cells[i] == table.grid[row][i] for i in named) for cells in table.rows) > 1:
         return True
     return joins and _names_another(rest, [*above, *beside], leading)
