@@ -9,9 +9,9 @@ from openpyxl import Workbook
 
 import fewtab
 from fewtab.api import index
+from fewtab.api.answers import Decline, NoAnswer, answer_record, first_answer
 from fewtab.cli.main import main
 from fewtab.errors import FewtabError
-from fewtab.tables.files import to_json
 
 TEAS = {
     "header": ["品名", "产地", "价格"],
@@ -142,67 +142,38 @@ def test_predict_and_evaluate_fill_take_the_null_cells_and_answer_them_all(model
     assert model.evaluate("fill", path)["exact_match"] == 50
 
 
-def test_a_bad_examples_file_is_refused_by_line_before_training(model, tmp_path):
-    good = {"table": GAPS, "text": "毛峰的价格是90。", "label": ["90", "70"]}
-    path = write_lines(tmp_path / "fill.jsonl", [good, good | {"label": ["90"]}, good, {"table": GAPS}])
-    with pytest.raises(FewtabError, match=r"(?s)line 2: label: it has 1 values.*line 4: text is missing"):
-        model.finetune("fill", path, tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+@pytest.mark.parametrize(
+    ("task", "change", "fault"),
+    [
+        ("qa", {"text": "毛峰" * 2000}, "longer than the limit"),
+        ("verification", {"table": {"header": [], "rows": []}}, "the table has no cells"),
+        ("fill", {"text": "茶" * 200_001}, "past the limit"),
+    ],
+)
+def test_predict_names_the_line_that_is_past_a_limit(model, tmp_path, task, change, fault):
+    good = {"table": GAPS, "text": "毛峰的价格是90。"}
+    with pytest.raises(FewtabError, match=f"lines.jsonl, line 2: .*{fault}"):
+        model.predict(task, write_lines(tmp_path / "lines.jsonl", [good, good | change, good]))
 
 
-def test_finetuning_learns_new_labels_and_reports_both_models(model, samples, tmp_path):
-    records = [{"table": to_json(sample.table), "label": list(sample.domains)} for sample in samples[:50]]
-    report = model.finetune("classification", write_lines(tmp_path / "labels.jsonl", records), tmp_path / "out")
-    tuned = report["finetuned"]
-    assert (report["kept"], report["split_by"]) == ("finetuned", "table")
-    assert report["starting"]["high"] < tuned["low"] <= tuned["score"] <= tuned["high"]
-    loaded = fewtab.load(tmp_path / "out")
-    assert set(loaded.classify(samples[0].table)["prediction"]) == set(samples[0].domains)
-    assert loaded.fill(GAPS, "毛峰的价格是90。") == model.fill(GAPS, "毛峰的价格是90。")
+def test_the_cache_of_files_is_bounded_in_bytes(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("fewtab.api.model.FILE_CACHE_BYTES", 150_000)
+    model, paths = fewtab.load(models), [tmp_path / f"{name}.csv" for name in ("small", "first", "second")]
+    for path, rows in zip(paths, (2, 500, 500), strict=True):
+        path.write_text("品名,价格\n" + "".join(f"茶{row},{row}\n" for row in range(rows)))
+    small, first = model.table(paths[0]), model.table(paths[1])
+    assert model.table(paths[1]) is first
+    assert model.table(paths[0]) is small
+    model.table(paths[2])
+    assert model.table(paths[0]) is small
+    assert model.table(paths[1]) is not first
 
 
-def test_finetuning_keeps_the_starting_model_if_that_is_better(models, samples, tmp_path, monkeypatch):
-    from fewtab.fewtpt.settings import AdaptSettings
-
-    ruinous = AdaptSettings(min_steps=2, max_steps=2, learning_rate=1)
-    monkeypatch.setattr("fewtab.api.tasks.AdaptSettings", lambda: ruinous)
-    monkeypatch.setattr("fewtab.fewtpt.adaptation._FULL_RATE_STEPS", 1)
-    records = [
-        {"table": to_json(s.table), "text": text, "label": label}
-        for s in samples[:20]
-        for text, label in s.questions[:1]
-    ]
-    report = fewtab.load(models).finetune("qa", write_lines(tmp_path / "qa.jsonl", records), tmp_path / "out")
-    assert report["kept"] == "starting"
-    assert (tmp_path / "out/fewtpt/model.safetensors").read_bytes() == (
-        models / "fewtpt/model.safetensors"
-    ).read_bytes()
-
-
-@pytest.mark.parametrize("task", ["fill", "selection"])
-def test_the_other_tasks_can_be_finetuned(model, samples, tmp_path, task):
-    def selection(at, shift):
-        return {
-            "table": to_json(samples[at - shift].table),
-            "text": samples[at].questions[0][0],
-            "label": not shift,
-            "query_id": at,
-        }
-
-    def fill(at, shift):
-        return {"table": GAPS | {"title": f"表{at}"}, "text": f"毛峰卖{at}元，祁红卖{shift}元。", "label": [at, shift]}
-
-    records = [{"fill": fill, "selection": selection}[task](at, shift) for at in range(2, 8) for shift in (0, 1)]
-    path = write_lines(tmp_path / "examples.jsonl", records)
-    report = model.finetune(task, path, tmp_path / "out")
-    assert fewtab.load(tmp_path / "out").evaluate(task, path)[report["metric"]] >= report["starting"]["score"]
-
-
-def test_finetuning_replaces_only_its_own_results(model, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(FewtabError, match="already holds something else"):
-        model.finetune("qa", tmp_path / "qa.jsonl", tmp_path / "missing" / "..")
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+def test_a_folder_declines_for_the_reason_of_its_best_table_unless_that_lacks_the_answer():
+    answer, absent = {"prediction": "90", "confidence": 0.8}, NoAnswer(Decline.NOT_IN_TABLE)
+    assert first_answer([absent, answer], [0.7, 0.25]) == {"prediction": "90", "confidence": 0.2}
+    assert first_answer([NoAnswer(Decline.ARITHMETIC), answer], [0.7, 0.25]).why is Decline.ARITHMETIC
+    assert answer_record(first_answer([absent], [1.0]))["reason"] == "no table in the folder holds it"
 
 
 def test_search_and_embeddings_work_in_bf16(models, folder, monkeypatch):

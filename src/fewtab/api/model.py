@@ -14,14 +14,14 @@ from fewtab.api.answers import answer_questions, answer_record, first_answer
 from fewtab.api.embeddings import Embeddings, embed
 from fewtab.api.filling import filled_frame, write_record
 from fewtab.api.finetuning import finetune
-from fewtab.api.folders import KINDS, find_models
+from fewtab.api.folders import KINDS, find_finetuned, find_models
 from fewtab.api.index import best_tables
 from fewtab.api.tasks import TaskModel
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.nn.cache import MB, byte_cache, get_or_make
-from fewtab.problems import task_named
+from fewtab.problems import TASKS, task_named
 from fewtab.problems.example import Example, Record
 from fewtab.problems.examples_file import parse_example
 from fewtab.problems.fill import CellFilling, FillExample, missing_cells
@@ -62,22 +62,25 @@ class Model:
         self.folder, self.lock = Path(folder), RLock()
         self.on_finetune: Callable[[Record, Path], None] | None = None
         self.models = find_models(self.folder)
+        self._finetuned = find_finetuned(self.models)
         self._loaded: dict[Path, Any] = {}
         self._files = byte_cache(FILE_CACHE_BYTES, _table_bytes)
 
     @property
     def cards(self) -> dict[str, Record]:
         """How each model was made, and its dev scores."""
-        return {kind: read_json(place / "manifest.json").get("card", {}) for kind, place in self.models.items()}
+        places = self.models | {f"{TASKS[name].model} for {name}": place for name, place in self._finetuned.items()}
+        return {name: read_json(place / "manifest.json").get("card", {}) for name, place in places.items()}
 
     @property
     def fewtpt(self) -> InferenceModel:
         return self._load("FewTPT", self._folder_of("FewTPT"))
 
     def task_model(self, name: str) -> TaskModel[Any]:
-        """The model that performs a task."""
+        """The model that performs a task: the one fine-tuned for it, if there is one."""
         task = task_named(name)
-        return KINDS[task.model].task_model(task, self._load(task.model, self._folder_of(task.model)))
+        folder = self._finetuned.get(name) or self._folder_of(task.model)
+        return KINDS[task.model].task_model(task, self._load(task.model, folder))
 
     @_locked
     def table(self, source: Any, sheet: str | None = None) -> Table:

@@ -13,7 +13,7 @@ from fewtab.fewtpt.adaptation import adapt
 from fewtab.fewtpt.heads import HEADS
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import AdaptSettings
-from fewtab.mucef.model import Checkpoint, MuCeF
+from fewtab.mucef.model import Checkpoint, MuCeF, check_limits
 from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.nn.calibration import IDENTITY, refit_scaling
@@ -22,13 +22,17 @@ from fewtab.problems.example import Example, Prediction, Record
 from fewtab.problems.examples_file import read_examples
 from fewtab.problems.fill import Filled, FillExample
 from fewtab.problems.scoring import EvalSet
-from fewtab.tables.language import NAMES, language_of, main_languages
+from fewtab.tables.language import NAMES, language_of
 
 
 class TaskModel[M: (InferenceModel, MuCeF)](ABC):
     def __init__(self, task: Task[Any, Any], model: M) -> None:
         self.task = task
         self.model: M = model
+
+    @abstractmethod
+    def check(self, example: Any) -> None:
+        """Raises FewtabError if the example is past one of the model's limits."""
 
     @abstractmethod
     def predict(self, examples: Sequence[Any]) -> list[Any]: ...
@@ -39,10 +43,10 @@ class TaskModel[M: (InferenceModel, MuCeF)](ABC):
 
     @abstractmethod
     def calibrate(self, examples: Sequence[Any], predictions: Sequence[Any]) -> None:
-        """Corrects the model's confidences, given predictions for examples that it was not trained on."""
+        """Corrects confidences and thresholds, given predictions for examples that the model did not train on."""
 
     def read(self, path: Path, *, labelled: bool) -> list[Any]:
-        return read_examples(path, self.task.name, labelled=labelled)
+        return read_examples(path, self.task.name, labelled=labelled, check=self.check)
 
     def predict_hidden(self, examples: Sequence[Any]) -> list[Any]:
         """Predicts for labelled examples, with their labels hidden."""
@@ -72,6 +76,9 @@ def language_sample(example: Any) -> str:
 
 
 class FewTPTTaskModel(TaskModel[InferenceModel]):
+    def check(self, example: Example) -> None:
+        self.model.encoder.checked_tokens(example.table, example.text)
+
     def predict(self, examples: Sequence[Example]) -> list[Prediction]:
         return self.model.predict(self.task.name, examples)
 
@@ -84,16 +91,18 @@ class FewTPTTaskModel(TaskModel[InferenceModel]):
         support = [*examples, *HEADS[self.task.name].finetuning_examples(examples, Random(0))]
         self.model.enlarge_caches()
         model = adapt(self.model, {self.task.name: support}, classes, AdaptSettings(), seed=0)
-        languages = {*model.card.languages, *main_languages(map(language_sample, examples))}
-        model.card = replace(model.card, languages=sorted(languages))
         return type(self)(self.task, model)
 
     def calibrate(self, examples: Sequence[Example], predictions: Sequence[Prediction]) -> None:
         scaling = self.model.calibration.get(self.task.name, IDENTITY)
         self.model.calibration[self.task.name] = refit_scaling(scaling, *self.task.outcomes(examples, predictions))
+        HEADS[self.task.name].set_thresholds(self.model, predictions)
 
 
 class MuCeFTaskModel(TaskModel[MuCeF]):
+    def check(self, example: FillExample) -> None:
+        check_limits(example)
+
     def predict(self, examples: Sequence[FillExample]) -> list[list[Filled]]:
         return self.model.fill(examples)
 

@@ -84,10 +84,7 @@ class MuCeF:
     def fill(self, examples: Sequence[FillExample]) -> list[list[Filled]]:
         """The best guess for every missing cell, whatever its confidence."""
         for example in examples:
-            if len(example.missing) > MOST_MISSING:
-                raise FewtabError(f"{len(example.missing):,} missing cells are past the limit of {MOST_MISSING:,}")
-            if len(example.text) > LONGEST_TEXT:
-                raise FewtabError(f"a text of {len(example.text):,} characters is past the limit of {LONGEST_TEXT:,}")
+            check_limits(example)
         chosen = list(map(self.checkpoint_for, examples))
         filled: dict[int, list[Filled]] = {}
         for checkpoint in self.checkpoints.values():
@@ -110,3 +107,10 @@ class MuCeF:
         manifest = read_manifest(folder, FORMAT, VERSION)
         checkpoints = {name: Checkpoint(folder / name, **entry) for name, entry in manifest["checkpoints"].items()}
         return cls(checkpoints, ModelCard.from_json(manifest["card"]))
+
+
+def check_limits(example: FillExample) -> None:
+    if len(example.missing) > MOST_MISSING:
+        raise FewtabError(f"{len(example.missing):,} missing cells are past the limit of {MOST_MISSING:,}")
+    if len(example.text) > LONGEST_TEXT:
+        raise FewtabError(f"a text of {len(example.text):,} characters is past the limit of {LONGEST_TEXT:,}")

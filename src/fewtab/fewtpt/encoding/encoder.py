@@ -15,7 +15,7 @@ from fewtab.fewtpt.encoding.match import MATCH_LEVELS, match
 from fewtab.fewtpt.settings import EncodingSettings
 from fewtab.nn.bert import MAX_TOKENS
 from fewtab.nn.cache import MB, byte_cache, get_or_make
-from fewtab.nn.vocabulary import Vocabulary
+from fewtab.nn.vocabulary import Ids, Vocabulary
 from fewtab.retrieval.idf import IDF
 from fewtab.retrieval.rows import RowSelector
 from fewtab.tables.table import Table
@@ -78,12 +78,17 @@ class Encoder:
             return self._encode(table, text)
         return get_or_make(self._examples, (id(table), text), lambda: self._encode(table, text))
 
-    def _encode(self, table: Table, text: str) -> Encoded:
+    def checked_tokens(self, table: Table, text: str) -> tuple[Ids, np.ndarray]:
+        """The text's token ids and offsets. Raises FewtabError for an input that cannot be encoded."""
         if not table.width:
             raise FewtabError("the table has no cells")
         ids, offsets = self.vocabulary.split(text[: 40 * MAX_TEXT_TOKENS])
         if len(ids) > MAX_TEXT_TOKENS or len(text) > 40 * MAX_TEXT_TOKENS:
             raise FewtabError(f"the text {text[:20]!r}… is longer than the limit of {MAX_TEXT_TOKENS} tokens")
+        return ids, offsets
+
+    def _encode(self, table: Table, text: str) -> Encoded:
+        ids, offsets = self.checked_tokens(table, text)
         slots = self.settings.max_cells
         while True:
             cells, (names, types, values, rows, columns) = self.view(table, text, slots)

@@ -79,6 +79,10 @@ class Head(nn.Module, ABC):
     def calibrate(inference: InferenceModel, dev: Sequence[Example]) -> None:
         """Sets the task's thresholds, if it has any, from held-out examples."""
 
+    @staticmethod
+    def set_thresholds(inference: InferenceModel, *held_out: Sequence[Prediction]) -> None:
+        """Does what `calibrate` does, from lists of predictions that were made already, as in cross-validation."""
+
     # Generated examples, for three stages.
 
     @staticmethod

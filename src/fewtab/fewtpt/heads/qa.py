@@ -73,10 +73,12 @@ class QAHead(Head):
     @staticmethod
     def calibrate(inference: InferenceModel, dev: Sequence[Example]) -> None:
         """Sets the no-answer threshold low enough both for bare grids and for tables with their header found."""
-        scores = (
-            [answer.score for answer in inference.predict("qa", way)] for way in (dev, with_inferred_headers(dev))
-        )
-        inference.no_answer_threshold = min(0.0, *(float(np.quantile(part, _WRONGLY_REFUSED)) for part in scores))
+        QAHead.set_thresholds(inference, *(inference.predict("qa", way) for way in (dev, with_inferred_headers(dev))))
+
+    @staticmethod
+    def set_thresholds(inference: InferenceModel, *held_out: Sequence[Prediction]) -> None:
+        quantiles = (np.quantile([answer.score for answer in answers], _WRONGLY_REFUSED) for answers in held_out)
+        inference.no_answer_threshold = min(0.0, *map(float, quantiles))
 
     @staticmethod
     def pretraining_examples(source: Excerpt, tasks: Collection[str], rng: Random) -> Iterator[Labelled]:
