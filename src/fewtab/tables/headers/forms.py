@@ -13,7 +13,7 @@ from fewtab.tables.values import cell_type
 type Pair = tuple[str, str]
 
 _LONGEST_NAME = 40
-_MOST_ROWS = 200
+MOST_FORM_ROWS = 200
 _SPACED_OUT = re.compile(r"(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])")
 _FIELD = re.compile(r"(\D[^:：]{0,19})(?:：|:(?!//|\d\d\b))\s*(.*)", re.DOTALL)
 
@@ -60,7 +60,7 @@ def alternating_pairs(table: Table) -> list[Pair]:
 
 def self_named_pairs(table: Table) -> list[Pair]:
     """The fields of a table whose cells each read "name：value"."""
-    if len(table.grid) > _MOST_ROWS or not table.width or not split_field(table.grid[0][0])[0]:
+    if len(table.grid) > MOST_FORM_ROWS or not table.width or not split_field(table.grid[0][0])[0]:
         return []
     pairs = [split_field(cell) for cells in _cells(table) for cell in cells if cell]
     named = [pair for pair in pairs if pair[0]]
@@ -69,7 +69,7 @@ def self_named_pairs(table: Table) -> list[Pair]:
 
 def is_wide_form(table: Table, classifier: HeaderClassifier) -> bool:
     """Whether several fields stand in each row: the later names must read as names, and the values must not."""
-    if table.width < 4 or not 2 <= len(table.grid) <= _MOST_ROWS or (table.width % 2 and not table.merges):
+    if table.width < 4 or not 2 <= len(table.grid) <= MOST_FORM_ROWS or (table.width % 2 and not table.merges):
         return False
     rows = [cells for cells in _cells(table) if len(cells) >= 4]
     if 2 * sum(len(cells) % 2 == 0 for cells in rows) <= len(rows):

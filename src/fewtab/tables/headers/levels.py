@@ -1,11 +1,20 @@
 """Where a header starts and ends: title rows above it, and its levels."""
 
+import re
 from dataclasses import replace
 
 from fewtab.tables.table import Table
 from fewtab.tables.values import cell_type, column_type, parse_number
 
-_MOST_LEVELS = 4
+MOST_LEVELS = 4
+_YEAR = r"(?:1[89]|20)\d\d"
+_PART_OF_YEAR = r"(?:[QH][1-4]|[1-4][QH]|第?[1-4一二三四]季度?|[上下]半年|(?:\d\d?[-~—至])?\d\d?月份?)"
+# A year, quarter or month. Analysts mark a year as actual, estimated, forecast, planned or budgeted: 2025E.
+PERIOD = re.compile(
+    rf"(?:(?:[FC]Y ?)?{_YEAR}(?:[-/](?:{_YEAR}|[2-9]\d))?|[FC]Y ?\d\d)(?:年[度末初底]?)?"
+    rf" ?{_PART_OF_YEAR}? ?(?:\(?[AEFPBae]\)?)?"
+    rf"|{_PART_OF_YEAR}(?:[ ']?(?:{_YEAR}|\d\d)[AEF]?)?|[23]\d[EF]"
+)
 
 
 def without_banners(table: Table) -> Table:
@@ -21,9 +30,8 @@ def without_banners(table: Table) -> Table:
 
 
 def is_measurement(cell: str) -> bool:
-    """A number that would not name a column, as a year or 第一 might."""
-    number = parse_number(cell)
-    return number is not None and any(map(str.isdigit, cell)) and not (cell.isdigit() and 1800 <= number <= 2100)
+    """A number that would not name a column, as 2025E or 第一 might."""
+    return parse_number(cell) is not None and any(map(str.isdigit, cell)) and not PERIOD.fullmatch(cell)
 
 
 def over_values(table: Table, row: int) -> list[int]:
@@ -54,6 +62,6 @@ def _is_level(table: Table, row: int) -> bool:
 def header_depth(table: Table) -> int:
     """How many rows a header in the first row takes."""
     depth = 1
-    while depth < min(_MOST_LEVELS, len(table.grid) - 1) and _is_level(table, depth):
+    while depth < min(MOST_LEVELS, len(table.grid) - 1) and _is_level(table, depth):
         depth += 1
     return depth

@@ -35,7 +35,7 @@ def _names_on_top(table: Table) -> Table:
     return table if has_header_row(table) else table.transposed()
 
 
-def _schema(table: Table) -> int:
+def schema_hash(table: Table) -> int:
     """Tables that share their second and third names count as one schema: a template's first cell often varies."""
     return crc32("\n".join(_names_on_top(table).grid[0][1:3]).encode())
 
@@ -47,7 +47,7 @@ def training_tables(tables: Iterable[Table]) -> list[Table]:
         if table.header_rows and table.header_columns:
             continue
         if len(table.grid) > max(table.header_rows, 1) and table.width > 1 and len(by_schema) < _MOST_TABLES:
-            kept = by_schema.setdefault(_schema(table), {})
+            kept = by_schema.setdefault(schema_hash(table), {})
             if len(kept) < _PER_SCHEMA:
                 kept.setdefault(table.grid, table)
     return [table for kept in by_schema.values() for table in kept.values()]
@@ -55,7 +55,7 @@ def training_tables(tables: Iterable[Table]) -> list[Table]:
 
 def hold_out(tables: Sequence[Table]) -> tuple[list[Table], list[Table]]:
     """Training and held-out tables that have no schema in common."""
-    held = [_schema(table) // _FOLDS % _HELD_OUT == 0 for table in tables]
+    held = [schema_hash(table) // _FOLDS % _HELD_OUT == 0 for table in tables]
     training, held_out = ([t for t, h in zip(tables, held, strict=True) if h == side] for side in (False, True))
     return training, held_out
 
@@ -71,7 +71,7 @@ def _fit_terms(tables: Sequence[Table]) -> list[int]:
     terms = [name_terms(cell) for cell, _ in counts]
     starts = np.cumsum([0, *map(len, terms)])
     cells = csr_matrix((np.ones(starts[-1]), np.concatenate(terms), starts), shape=(len(terms), BUCKETS))
-    model = LogisticRegression(C=0.5, fit_intercept=False, class_weight="balanced", max_iter=500)
+    model = LogisticRegression(alpha=2.0, fit_intercept=False, class_weight="balanced", max_iter=500)
     model.fit(cells, [is_name for _, is_name in counts], sample_weight=1 + np.log(list(counts.values())))
     return [round(TERM_SCALE * weight) for weight in model.coef_[0]]
 
@@ -92,9 +92,9 @@ def train(tables: Sequence[Table]) -> HeaderClassifier:
     features, labels, weights = [], [], []
     for fold in range(_FOLDS):
         # A table's features use term weights that never saw its schema, or name scores would be trusted too far.
-        name_score = HeaderClassifier(_fit_terms([t for t in tables if _schema(t) % _FOLDS != fold])).name_score
+        name_score = HeaderClassifier(_fit_terms([t for t in tables if schema_hash(t) % _FOLDS != fold])).name_score
         for table in tables:
-            if _schema(table) % _FOLDS == fold:
+            if schema_hash(table) % _FOLDS == fold:
                 # Each table also teaches transposed, since pages hold few wide tables headed by a column.
                 for view, weight in ((table, 1.0), (table.transposed(), _TRANSPOSED_WEIGHT)):
                     features.append(orientation_features(view, name_score))
