@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from fewtab.tables.text import cache_by_length
 from fewtab.tables.values import cell_type, column_type, find_values, parse_date, parse_number
 
 NUMBERS = {
@@ -73,3 +74,11 @@ def test_any_text_gives_ordered_spans():
         edges = [edge for value in find_values(text) for edge in value[:2]]
         assert edges == sorted(edges)
         assert (cell_type(text) == "number") == (parse_number(text) is not None)
+
+
+def test_a_cache_keeps_no_long_text():
+    calls = []
+    cached = cache_by_length(calls.append)
+    for text in ("short", "long" * 200) * 2:
+        cached(text)
+    assert calls == ["short", "long" * 200, "long" * 200]

@@ -1,1 +1,1 @@
-"""The Table record, its readers, headers, cell types and text matching."""
+"""`Table`, its readers and writers, headers, layout, cell types, quantities and text normalisation."""

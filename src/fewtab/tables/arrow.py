@@ -1,4 +1,4 @@
-"""The one way a Table goes to and from Arrow and Parquet columns."""
+"""Converts tables to and from Arrow and Parquet columns. Remarks, notes, row roles and units are not stored."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -18,7 +18,7 @@ TABLE_FIELDS = (
 
 
 def to_columns(tables: Iterable[Table]) -> dict[str, list[Any]]:
-    """One list for each of `TABLE_FIELDS`, to pass to `pa.table` with any columns of the caller's own."""
+    """One list for each of `TABLE_FIELDS`, to pass to `pa.table` with any other columns."""
     tables = list(tables)
     return {field.name: [getattr(table, field.name) for table in tables] for field in TABLE_FIELDS}
 

@@ -1,4 +1,4 @@
-"""Telling Chinese and English from each other and from the rest."""
+"""Detects a text's language: Chinese, English or other."""
 
 import re
 from collections import Counter
@@ -37,6 +37,6 @@ def language_of(text: str) -> Language | None:
 
 
 def main_languages(texts: Iterable[str]) -> list[str]:
-    """Those of a fifth of the texts or more."""
+    """The languages of a fifth of the texts or more."""
     counts = Counter(filter(None, map(language_of, texts)))
     return sorted(language for language, count in counts.items() if 5 * count >= counts.total())

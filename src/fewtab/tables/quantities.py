@@ -97,11 +97,22 @@ _COUNTERS = (
     *("人次", "台次", "架次", "人天", "工作日", "个工作日", "分贝", "像素", "°F", "dB", "rpm", "pcs", "units"),
 )
 _SCALES = {
-    "百": 1e2, "千": 1e3, "万": 1e4, "十万": 1e5, "百万": 1e6, "千万": 1e7, "亿": 1e8, "十亿": 1e9, "万亿": 1e12,
+    "百": 1e2,
+    "千": 1e3,
+    "万": 1e4,
+    "十万": 1e5,
+    "百万": 1e6,
+    "千万": 1e7,
+    "亿": 1e8,
+    "十亿": 1e9,
+    "万亿": 1e12,
     **dict.fromkeys(("k", "thousand", "thousands", "'000", "000s", "000"), 1e3),
     **dict.fromkeys(("m", "mm", "mn", "million", "millions"), 1e6),
     **dict.fromkeys(("b", "bn", "billion", "billions"), 1e9),
-    "w": 1e4, "萬": 1e4, "億": 1e8, "trillion": 1e12,
+    "w": 1e4,
+    "萬": 1e4,
+    "億": 1e8,
+    "trillion": 1e12,
 }
 CURRENCIES = frozenset(dimension for dimension in _DIMENSIONS if len(dimension) == 3 and dimension.isupper())
 

@@ -14,7 +14,7 @@ class SourceMap:
     rows: Sequence[int]  # one for each row of the grid
     columns: Sequence[int]
     transposed: bool = False  # the grid's rows are the file's columns
-    moved: dict[Position, Position] = field(default_factory=dict)  # of a form, whose fields lie anywhere
+    moved: dict[Position, Position] = field(default_factory=dict)  # a form's cells, to their file positions
     file: str = ""
     sheet: str = ""
 
@@ -27,7 +27,7 @@ class SourceMap:
         return replace(self, rows=self.columns, columns=self.rows, transposed=not self.transposed)
 
     def selected(self, rows: Sequence[int], columns: Sequence[int]) -> Self:
-        return replace(self, rows=[self.rows[at] for at in rows], columns=[self.columns[at] for at in columns])
+        return replace(self, rows=[self.rows[i] for i in rows], columns=[self.columns[i] for i in columns])
 
 
 def column_letters(column: int) -> str:

@@ -1,4 +1,4 @@
-"""What the header classifier sees of a table: its top-left corner, read down and read across."""
+"""The header classifier's features, taken from a table's top-left 6 x 6 cells both by rows and by columns."""
 
 import math
 import re
@@ -45,9 +45,11 @@ def _profile(cell: str) -> _Profile:
     return _Profile(cell, cell_type(cell), shape.replace("a ", "")[:4], math.log1p(len(cell)))
 
 
-def _reading(rows: Sequence[Sequence[_Profile]], size: int, name_score: Callable[[str], float]) -> list[float]:
+def _header_row_features(
+    rows: Sequence[Sequence[_Profile]], size: int, name_score: Callable[[str], float]
+) -> list[float]:
     """Evidence that the first row names columns: it reads as names, and each column is uniform below it."""
-    head = rows[0][1:]  # the corner cell belongs to both readings
+    head = rows[0][1:]  # the corner cell belongs to the first row and the first column alike
     scores = [name_score(cell.text) for cell in head if cell.text] or [0.0]
     below = [name_score(cell.text) for cell in rows[1][1:4] if cell.text] or [0.0]
     features = [
@@ -96,6 +98,6 @@ def orientation_features(table: Table, name_score: Callable[[str], float]) -> li
     return [
         name_score(rows[0][0].text),
         float(rows[0][0].kind == "empty"),
-        *_reading(rows, len(table.grid), name_score),
-        *_reading(list(zip(*rows, strict=True)), table.width, name_score),
+        *_header_row_features(rows, len(table.grid), name_score),
+        *_header_row_features(list(zip(*rows, strict=True)), table.width, name_score),
     ]

@@ -105,23 +105,23 @@ def as_form(table: Table, pairs: Iterable[Pair]) -> Table:
     for name, value in pairs:
         values.setdefault(name, {})[value] = None
     grid = tuple((name, " ".join(filter(None, texts))) for name, texts in values.items())
-    source_map = table.source_map and _field_places(table, table.source_map, list(values))
+    source_map = table.source_map and _field_source_map(table, table.source_map, list(values))
     return Table(grid, header_columns=1, title=table.title, section=table.section, source_map=source_map)
 
 
-def _field_places(table: Table, source_map: SourceMap, names: list[str]) -> SourceMap:
-    """A value lies to the right of its name, or in the same cell."""
+def _field_source_map(table: Table, source_map: SourceMap, names: list[str]) -> SourceMap:
+    """Where each field lies in the file. A value is to the right of its name, or in the same cell."""
     found: dict[str, tuple[Position, Position]] = {}
     for row, cells in enumerate(table.grid):
         taken = -1  # a value may read like a later name
         for column, cell in enumerate(cells):
-            own, named = source_map.at(row, column), field_name(cell) or cell
+            position, named = source_map.at(row, column), field_name(cell) or cell
             beside = table.region(row, column)[3] + 1
             if column > taken and named in names and beside < table.width:
-                found.setdefault(named, (own, source_map.at(row, beside)))
+                found.setdefault(named, (position, source_map.at(row, beside)))
                 taken = table.region(row, beside)[3]
             elif column > taken:
-                found.setdefault(split_field(cell)[0] or named, (own, own))
+                found.setdefault(split_field(cell)[0] or named, (position, position))
     first = source_map.at(0, 0)
-    moved = {(at, side): found.get(name, (first, first))[side] for at, name in enumerate(names) for side in (0, 1)}
+    moved = {(i, side): found.get(name, (first, first))[side] for i, name in enumerate(names) for side in (0, 1)}
     return replace(source_map, rows=range(len(names)), columns=range(2), transposed=False, moved=moved)

@@ -1,6 +1,5 @@
-"""Finding a table's header from its cells alone, and turning it to the top."""
+"""Finding a table's header from its cells alone, and transposing the table to put it on top."""
 
-import math
 from dataclasses import replace
 
 from fewtab.tables.headers.classifier import HeaderClassifier, default_classifier
@@ -20,7 +19,7 @@ def infer(table: Table, classifier: HeaderClassifier | None = None, *, row_prior
     if len(body.grid) < 2 or table.width < 2:
         return replace(table, header_rows=above + min(len(body.grid), 1))
     classifier = classifier or default_classifier()
-    if row_prior < math.inf and (self_named_pairs(body) or is_wide_form(body, classifier)):
+    if self_named_pairs(body) or is_wide_form(body, classifier):
         return replace(table, header_columns=1)
     rows, columns = header_depth(body), header_depth(body.transposed()) if body.merges else 1
     odds = classifier.row_odds(body)

@@ -29,12 +29,12 @@ def without_banners(table: Table) -> Table:
     return replace(table.selected(range(start, len(table.grid))), section=section)
 
 
-def is_measurement(cell: str) -> bool:
+def _is_measurement(cell: str) -> bool:
     """A number that would not name a column, as 2025E or 第一 might."""
     return parse_number(cell) is not None and any(map(str.isdigit, cell)) and not PERIOD.fullmatch(cell)
 
 
-def over_values(table: Table, row: int) -> list[int]:
+def _columns_over_values(table: Table, row: int) -> list[int]:
     """The columns in which this row has words, and the rows below have numbers or dates."""
     columns = enumerate(zip(*table.grid[row : row + 20], strict=True))
     return [index for index, (cell, *below) in columns if cell_type(cell) == "text" and column_type(below) != "text"]
@@ -52,11 +52,11 @@ def _is_level(table: Table, row: int) -> bool:
         return False
     if any(top < row <= bottom for top, _, bottom, _ in table.merges):  # a name reaches down beside them
         return True
-    if any(map(is_measurement, cells)):
+    if any(map(_is_measurement, cells)):
         return False
     # One merged name at the left, such as 地区 over a province and a city, stands directly over data.
     covered = sum(right - left + 1 for left, right in divided)
-    return bool(over_values(table, row)) or (divided[-1][0] > 0 and 2 * covered >= table.width)
+    return bool(_columns_over_values(table, row)) or (divided[-1][0] > 0 and 2 * covered >= table.width)
 
 
 def header_depth(table: Table) -> int:

@@ -1,4 +1,4 @@
-"""The text that goes with a page's tables: its topics, its summary and the paragraphs around each table."""
+"""The context of a page's tables: its title, topics and summary, and each table's heading and paragraphs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,13 +6,23 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from fewtab.tables.html.layout import link_share
+from fewtab.tables.html.filters import link_share
 from fewtab.tables.html.text import plain, shown_text
-from fewtab.tables.html.titles import HEADINGS
 
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+TITLE_SELECTOR = ",".join(("title", *HEADINGS))
 # The elements that `describe` reads. Those matched by class may hold topics or a summary: `_LABELS` tells which.
-SELECTOR = "meta,p,[class*=rumb],[class*=tag],div:is([class*=bread],[class*=ummary],.abstract,.catlinks),a[rel~=tag]"
+TEXT_SELECTOR = (
+    "meta,p,[class*=rumb],[class*=tag],div:is([class*=bread],[class*=ummary],.abstract,.catlinks),a[rel~=tag]"
+)
 
+_SITE_SUFFIX = re.compile(
+    r"[|｜丨].*"
+    r"|_(?:(?![a-z\d])|(?<![A-Za-z\d]_)).*"  # but not the underscore of snake_case
+    r"| [-–—] (?!.* [-–—] ).*"
+    r"|【[^】]*】-.{1,8}$"
+    r"|[-–—]+\w{1,8}(?:网|百科|商城)$"
+)
 _LABELS = re.compile(
     r"(?P<tags>catlinks|(?<![a-z])tag(?:s|-?list)(?![a-z]))|(?P<path>crumb|(?<![a-z])bread(?![a-z]))"
     r"|(?P<summary>summary|abstract)",
@@ -23,11 +33,36 @@ _SENTENCE_END = re.compile(r"[。！？；.!?:：](?:(?<=[。！？；])|(?<=[a-
 _KEYWORD_BREAK = re.compile(r"[,，、;；|]|(?<![ -~])\s+(?![ -~])")
 _PROSE_TAGS = ("p", "div", "blockquote", "section", "span", "font", "center")
 _NOT_TOPICS = ("首页", "主页", "Home", "Categories", "Category", "分类")
+_LONGEST_TITLE = 200
 _LONGEST_TEXT = 4000
 _LONGEST_TOPIC = 40
 _OPENING_PARAGRAPHS = 8
 _MOST_TOPICS = 30
 _NEIGHBOURS = 10  # nodes looked at on each side of a table
+
+
+def page_title(titles: Sequence[LexborNode], headings: Sequence[LexborNode]) -> str:
+    """The `title` less the site's name and slogans, or the `h1` that it opens with."""
+    title = plain(titles[0].text())[:_LONGEST_TITLE] if titles else ""
+    short = _SITE_SUFFIX.sub("", title).strip() or title
+    for heading in map(shown_text, headings[:2]):
+        if heading and (not title or (title.startswith(heading) and 2 * len(heading) >= len(short))):
+            return heading[:_LONGEST_TITLE]
+    return short[1:-1] if short.startswith("【") and short.find("】") == len(short) - 1 else short
+
+
+def section_name(heading: LexborNode | None, node: LexborNode, title: str) -> str:
+    """The text of the last heading before the node, unless it heads another part of the page, such as a sidebar."""
+    if heading is None or (scope := heading.parent) is None:
+        return ""
+    scopes = (scope.mem_id, (scope.parent or scope).mem_id)
+    for _ in range(5):
+        node = node.parent or node
+        if node.mem_id in scopes:
+            text, first = shown_text(heading)[:_LONGEST_TITLE], heading.first_child
+            # Some sites open each heading with the title, for search engines, in an element that they hide.
+            return text.removeprefix(title).strip() if first and first.text() == title else text
+    return ""
 
 
 def _labelled(by_tag: Mapping[str | None, Sequence[LexborNode]]) -> dict[str, list[LexborNode]]:
@@ -49,7 +84,7 @@ def _depth(node: LexborNode, root: LexborNode) -> int:
     return depth
 
 
-def _steps(trail: LexborNode) -> list[LexborNode]:
+def _breadcrumb_links(trail: LexborNode) -> list[LexborNode]:
     """A breadcrumb's links. They lie side by side; deeper ones belong to a drop-down menu."""
     links = trail.css("a")[:_MOST_TOPICS]
     depth = _depth(links[0], trail) if links else 0
@@ -58,7 +93,7 @@ def _steps(trail: LexborNode) -> list[LexborNode]:
 
 def _topics(title: str, tags: Sequence[LexborNode], paths: Sequence[LexborNode], meta: dict[str, str]) -> list[str]:
     items = [item for node in tags for item in node.css("a")[:_MOST_TOPICS] or [node]]
-    items += next(filter(None, map(_steps, paths)), [])
+    items += next(filter(None, map(_breadcrumb_links, paths)), [])
     topics = [plain(item.text()) for item in items]
     for name in ("article:section", "article:tag", "keywords"):
         keywords = map(str.strip, _KEYWORD_BREAK.split(meta.get(name, "")[:_LONGEST_TEXT]))
@@ -73,7 +108,7 @@ class Prose:
     def __init__(self) -> None:
         self._known: dict[int, str] = {}
 
-    def of(self, node: LexborNode) -> str:
+    def text_of(self, node: LexborNode) -> str:
         """The node's text if it is sentences, and not a table, a list of links or a script."""
         if node.mem_id not in self._known:
             self._known[node.mem_id] = self._read(node)
@@ -95,7 +130,7 @@ class Prose:
     def around(self, node: LexborNode) -> tuple[str, ...]:
         """Up to three paragraphs before the node and two after it, within its section."""
         before, after = (
-            list(islice(filter(None, map(self.of, _neighbours(node, side))), count))
+            list(islice(filter(None, map(self.text_of, _neighbours(node, side))), count))
             for side, count in (("prev", 3), ("next", 2))
         )
         return (*reversed(before), *after)
@@ -103,10 +138,10 @@ class Prose:
     def summary(self, title: str, marked: Sequence[LexborNode], paragraphs: Sequence[LexborNode], meta: str) -> str:
         """What the page marks as its summary; else its opening paragraph on its subject; else its description."""
         for node in marked[:3]:
-            if text := self.of(node):
+            if text := self.text_of(node):
                 return text
         for node in paragraphs:
-            if (not meta or title[:4] in node.text()) and (text := self.of(node)):
+            if (not meta or title[:4] in node.text()) and (text := self.text_of(node)):
                 return text
         return plain(meta[:_LONGEST_TEXT])
 
@@ -133,7 +168,7 @@ def _neighbours(node: LexborNode, side: str) -> Iterator[LexborNode]:
 def describe(
     title: str, by_tag: Mapping[str | None, Sequence[LexborNode]], prose: Prose
 ) -> tuple[tuple[str, ...], str]:
-    """A page's topics and summary, from the matches of SELECTOR by tag."""
+    """A page's topics and summary, from the matches of TEXT_SELECTOR by tag."""
     meta = {
         (attributes.get("name") or attributes.get("property") or "").lower(): attributes.get("content") or ""
         for attributes in (node.attributes for node in by_tag["meta"])

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from fewtab.tables.headers.forms import Pair, field_name, split_field
-from fewtab.tables.html.layout import in_navigation, link_share, names_of
+from fewtab.tables.html.filters import class_words, in_navigation, link_share
 from fewtab.tables.html.text import TOOLTIP_CLASS, plain, render
+from fewtab.tables.text import cache_by_length
 
 LIST_SELECTOR = "dl,ul[class*=param i],ul[class*=attr i],ul[class*=spec i],ul[class*=propert i],ul[class*=info i]"
 
@@ -27,13 +27,13 @@ class Block:
     lists: list[LexborNode] = field(default_factory=list)
 
 
-@lru_cache(maxsize=4096)
-def _says_infobox(names: str) -> bool:
+@cache_by_length
+def _is_infobox_class(names: str) -> bool:
     return bool(_INFOBOX.search(names)) and not _NOTES.search(names)
 
 
 def _named(node: LexborNode | None) -> bool:
-    return node is not None and _says_infobox(names_of(node))
+    return node is not None and _is_infobox_class(class_words(node))
 
 
 def _definitions(node: LexborNode) -> Iterable[Pair]:
@@ -49,7 +49,7 @@ def _definitions(node: LexborNode) -> Iterable[Pair]:
             fields[-1][1].append(item)
     for name, values in fields:
         if len(values) > 1:
-            values = [value for value in values if not TOOLTIP_CLASS.search(names_of(value))]
+            values = [value for value in values if not TOOLTIP_CLASS.search(class_words(value))]
         yield name, plain(" ".join([value.text() for value in values]))
 
 
@@ -89,7 +89,7 @@ def _unnamed_fields(block: Block) -> list[Pair]:
 
 
 def _group_name(block: Block) -> str:
-    """The heading that a block of specifications has within its own element."""
+    """The heading that a block of specifications has within its parent element."""
     parent = block.first.parent
     heading = next(parent.iter(), None) if parent else None
     return plain(heading.text()) if heading and heading.tag in ("h2", "h3", "h4", "h5") else ""

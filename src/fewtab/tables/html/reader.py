@@ -1,25 +1,53 @@
-"""Reading a page: one parse, one search of the tree, then each table in turn."""
+"""Reads the tables and infoboxes of a web page, with one parse and one search of its tree."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import decode, detect_encoding, http_content_type_encoding
 
 from fewtab.tables.headers import HeaderClassifier, infer
 from fewtab.tables.headers.forms import as_form, form_pairs, leading_pairs
-from fewtab.tables.html import context, titles
+from fewtab.tables.html import context
+from fewtab.tables.html.filters import class_words, content_reason, declared_reason
 from fewtab.tables.html.grid import read_grid
 from fewtab.tables.html.infobox import LIST_SELECTOR, read_infobox
-from fewtab.tables.html.layout import content_reason, declared_reason, names_of
 from fewtab.tables.html.limits import MAX_PAGE_BYTES, Budget, OversizeError, check_markup, check_nesting
-from fewtab.tables.html.page import Dropped, Page, PageTable
 from fewtab.tables.html.tags import split_at_headers, tagged_header, tagged_pairs
 from fewtab.tables.html.text import plain
 from fewtab.tables.table import Table
 
 _SAMPLE = 200  # characters kept of what is dropped
+
+
+@dataclass(frozen=True, slots=True)
+class PageTable:
+    """A table of a page, with the text around it. An infobox is two columns, with `header_columns` 1."""
+
+    table: Table
+    kind: Literal["table", "infobox"] = "table"
+    surrounding: tuple[str, ...] = ()  # the paragraphs around it, in reading order
+    well_formed: bool = False  # its header comes from the page's tags, not from the classifier
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """A table, or a whole page, that was left out."""
+
+    reason: str
+    sample: str  # the start of its text
+    oversize: bool = False  # it may well hold data, but is past a limit
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    title: str = ""
+    topics: tuple[str, ...] = ()  # tags, categories, breadcrumbs and keywords, the most telling first
+    summary: str = ""  # the opening paragraphs, or the page's description
+    tables: tuple[PageTable, ...] = ()  # in document order
+    dropped: tuple[Dropped, ...] = ()
 
 
 def _parse(content: bytes, content_type: str) -> LexborHTMLParser:
@@ -50,7 +78,7 @@ def _read_table(node: LexborNode, budget: Budget, classifier: HeaderClassifier |
         return [Dropped(reason, plain(text[: 2 * _SAMPLE])[:_SAMPLE])]
     tagged = tagged_header(read_grid(node, budget))
     table = tagged.table
-    if pairs := leading_pairs(table) if "infobox" in names_of(node) else tagged_pairs(tagged):
+    if pairs := leading_pairs(table) if "infobox" in class_words(node) else tagged_pairs(tagged):
         return [PageTable(as_form(table, pairs), "infobox", well_formed=True)]
     if reason := content_reason(node, table):
         return [Dropped(reason, " ".join(cell[:_SAMPLE] for row in table.grid[:5] for cell in row[:20])[:_SAMPLE])]
@@ -72,15 +100,16 @@ def _read_tree(tree: LexborHTMLParser, classifier: HeaderClassifier | None, with
     outline: list[tuple[LexborNode, LexborNode | None]] = []  # each table or list, and the last heading before it
     heading = None
     # A search walks the whole tree and costs a fifth of the parse, so there is only one.
-    for node in tree.css(f"table,{LIST_SELECTOR},{titles.SELECTOR}{f',{context.SELECTOR}' * with_text}"):
+    selectors = ["table", LIST_SELECTOR, context.TITLE_SELECTOR, *([context.TEXT_SELECTOR] if with_text else [])]
+    for node in tree.css(",".join(selectors)):
         tag = node.tag
         by_tag[tag].append(node)
         if tag in ("table", "dl", "ul"):
             outline.append((node, heading))
-        elif tag in titles.HEADINGS:
+        elif tag in context.HEADINGS:
             heading = node
     check_nesting([node for node, _ in outline])
-    title = titles.page_title(by_tag["title"], by_tag["h1"])
+    title = context.page_title(by_tag["title"], by_tag["h1"])
     prose = context.Prose()
     topics, summary = context.describe(title, by_tag, prose) if with_text else ((), "")
 
@@ -96,7 +125,7 @@ def _read_tree(tree: LexborHTMLParser, classifier: HeaderClassifier | None, with
             if isinstance(item, Dropped):
                 dropped.append(item)
                 continue
-            section = item.table.section or (titles.section_name(heading, node, title) if node.tag == "table" else "")
+            section = item.table.section or (context.section_name(heading, node, title) if node.tag == "table" else "")
             table = replace(item.table, title=title, section="" if section == title else section)
             tables.append(PageTable(table, item.kind, prose.around(node) if with_text else (), item.well_formed))
     return Page(title, topics, summary, tuple(tables), tuple(dropped))

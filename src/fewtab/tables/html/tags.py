@@ -1,4 +1,4 @@
-"""What a table's own tags say about its header."""
+"""Sets a table's header from its `th` and `thead` tags."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -37,7 +37,7 @@ def _without_blanks(tagged: TaggedGrid) -> TaggedGrid:
 
 
 def tagged_header(tagged: TaggedGrid) -> TaggedGrid:
-    """Blank lines out, title rows moved to `section`, and the header set where whole rows or columns are headings."""
+    """Drops blank rows and columns, moves title rows to `section`, and takes whole lines of headings as header."""
     tagged = _without_blanks(tagged)
     table = without_banners(tagged.table)
     headings = tagged.headings[len(tagged.headings) - len(table.grid) :]

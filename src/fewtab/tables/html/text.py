@@ -2,9 +2,10 @@
 
 import math
 import re
-from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
+
+from fewtab.tables.text import cache_by_length
 
 _UNSEEN = frozenset({"script", "style", "noscript", "iframe", "object", "svg", "rp", "annotation", "datalist"})
 _LINES = frozenset(
@@ -57,7 +58,7 @@ def _is_hidden(node: LexborNode, tag: str | None, attributes: dict[str, str | No
     return kind == "hidden" or (kind == "tooltip" and tag == "div" and _is_aside(node, math.inf))
 
 
-@lru_cache(maxsize=4096)
+@cache_by_length
 def _class_kind(names: str) -> str:
     kinds = {"hidden": _HIDDEN_CLASS, "control": _CONTROL_CLASS, "tooltip": TOOLTIP_CLASS}
     return next((kind for kind, pattern in kinds.items() if pattern.search(names)), "")

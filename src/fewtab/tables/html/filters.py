@@ -1,4 +1,4 @@
-"""Telling tables of data from those that arrange a page or lead to other pages."""
+"""Filters out tables that hold no data: page layout, navigation and input forms."""
 
 import re
 
@@ -12,8 +12,8 @@ _NAVIGATION = re.compile(
 _PROSE = 400  # characters in a cell
 
 
-def names_of(node: LexborNode) -> str:
-    """The words by which a page's author says what an element is for."""
+def class_words(node: LexborNode) -> str:
+    """An element's class, id and role in lower case, which often say what it is for."""
     attributes = node.attributes
     return f"{attributes.get('class') or ''} {attributes.get('id') or ''} {attributes.get('role') or ''}".lower()
 
@@ -22,7 +22,7 @@ def in_navigation(node: LexborNode | None) -> bool:
     for _ in range(3):
         if node is None or node.tag == "body":
             break
-        names = names_of(node)
+        names = class_words(node)
         if node.tag in ("nav", "footer") or "navigation" in names or "navbox" in names:
             return True
         node = node.parent
@@ -37,7 +37,7 @@ def link_share(node: LexborNode) -> float:
 
 def declared_reason(node: LexborNode) -> str:
     """Why the element holds no data, where its markup says so. This spares reading its cells."""
-    names = names_of(node)
+    names = class_words(node)
     if "presentation" in names or node.attrs.get("role") == "none":
         return "layout"
     # A restaurant's menu and a fund's net asset values are tables of data, whatever their class.
