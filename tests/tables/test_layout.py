@@ -235,4 +235,4 @@ def test_no_text_is_lost_from_any_grid():
         lines = [[rng.choice(cells) for _ in range(width)] for _ in range(rng.randint(1, 8))]
         tables = find_tables(sheet_of(lines), default_classifier())
         kept = " ".join(text for t in tables for text in (t.title, *t.remarks, *t.notes, *map(" ".join, t.grid)))
-        assert all(cell in kept for row in lines for cell in row if cell != "-"), lines
+        assert all(part in kept for row in lines for cell in row if cell != "-" for part in cell.split("：")), lines

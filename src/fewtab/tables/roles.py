@@ -79,7 +79,8 @@ def _summary_labels(rows: Sequence[Row]) -> dict[int, tuple[str, bool]]:
     """For each row that may be a summary, its label and whether a group's name stands before the label."""
     labels = {}
     for i, row in enumerate(rows):
-        if not _CUE.search("\n".join(row).lower()):
+        lead = row[:3] if row[0] and row[0] != row[1] and all(row[1:3]) else row  # a label is in the first three texts
+        if not _CUE.search("\n".join(lead).lower()):
             continue
         before: set[str] = set()
         for cell in row:

@@ -62,7 +62,8 @@ def _table(rows: SheetRows, block: Block) -> Table:
     preamble = {tuple(dict.fromkeys(rows.texts(i))) for i in range(block.start, block.head)}
     table = _without_page_breaks(with_header(table, rows.classifier), preamble)
     title, remarks = _title_and_remarks(rows, block)
-    table = replace(table, title=title, remarks=remarks, notes=_lines(rows, range(block.foot, block.stop)))
+    notes = _lines(rows, range(block.foot, block.stop))
+    table = replace(table, title=title, remarks=remarks + table.remarks, notes=notes)
     units = column_units(table)
     return replace(table, row_roles=row_roles(table), units=units if any(units) else ())
 

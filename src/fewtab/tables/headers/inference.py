@@ -22,6 +22,9 @@ def infer(table: Table, classifier: HeaderClassifier | None = None, *, row_prior
     if self_named_pairs(body) or is_wide_form(body, classifier):
         return replace(table, header_columns=1)
     rows, columns = header_depth(body), header_depth(body.transposed()) if body.merges else 1
+    corner_end = body.region(0, 0)[3]
+    if columns == 1 and len(set(body.grid[1][: corner_end + 1])) > 1:  # one name over several columns, such as 地区
+        return replace(table, header_rows=above + rows)
     odds = classifier.row_odds(body)
     if rows > 1 and columns == 1:  # an upper level repeats its names, which hides that the lowest is a header
         odds = max(odds, classifier.row_odds(body.selected(range(rows - 1, len(body.grid)))))

@@ -35,7 +35,9 @@ def _is_upper_level(rows: SheetRows, i: int) -> bool:
         return has_corner and (rows.is_merged(i) or len(lower) == 2) and not rows.is_details(i + 1)
     if any(lower[column] in ("", upper[column]) for column in cells):  # a name that takes both rows
         return not rows.has_detail_labels(i) or upper[0] == lower[0]
-    return not (rows.is_details(i) or (list(cells) == [0, 1] and len(rows.cells(i + 1)) > 2))
+    if len(cells) == 2 and not rows.has_detail_labels(i):  # a label and its value touch; the names of groups do not
+        return max(cells) > 1 or (len(rows.cells(i + 1)) == 2 and not rows.is_details(i))
+    return not rows.is_details(i)
 
 
 def _is_table(rows: SheetRows, start: int, header: int) -> bool:
@@ -103,7 +105,9 @@ def _next_header(rows: SheetRows, head: int, first: int, kinds: dict[int, Kind])
     grid, numbers = rows.rows, rows.numbers
     for i in range(first + 1, len(rows)):
         cell = "" if column is None else grid[i][column]
-        is_break = numbers[i] > numbers[i - 1] + 1 or (grid[i - 1][-1] in ("", grid[i - 1][0]) and rows.is_line(i - 1))
+        above = grid[i - 1]
+        is_sparse = 2 * above.count("") >= len(above) or above[0] == above[-1]
+        is_break = numbers[i] > numbers[i - 1] + 1 or (is_sparse and rows.is_line(i - 1))
         if (is_break or (cell and not cell[-1].isdigit() and kind_of(cell) == "word")) and (
             _opens_table(rows, i, head, kinds)
         ):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from fewtab.tables.headers import HeaderClassifier, infer, upright
 from fewtab.tables.headers.forms import (
@@ -12,6 +12,7 @@ from fewtab.tables.headers.forms import (
     field_name,
     is_wide_form,
     self_named_pairs,
+    split_field,
 )
 from fewtab.tables.headers.levels import MOST_LEVELS, header_depth
 from fewtab.tables.language import language_of
@@ -123,6 +124,14 @@ def _as_form(table: Table, top: SheetRows) -> Table | None:
     return as_form(table, alternating_pairs(table)).transposed()
 
 
+def _with_leftovers(form: Table, table: Table) -> Table:
+    """The texts of `table` that belong to no field of `form`, such as subheadings, become its remarks."""
+    kept = {"", *chain.from_iterable(form.grid)}
+    cells = dict.fromkeys(cell for cell in chain.from_iterable(table.grid) if cell not in kept)
+    lost = (cell for cell in cells if (field_name(cell) or cell) not in kept and not kept >= set(split_field(cell)))
+    return replace(form, remarks=tuple(lost))
+
+
 def _starts_with_record(top: SheetRows) -> bool:
     """Whether the first row is like those below it: values over values, and no names."""
     body = top.body_below(0)
@@ -152,10 +161,10 @@ def with_header(table: Table, classifier: HeaderClassifier) -> Table:
     if (merged := _with_implied_merges(table, top)) is not table:
         table, top = merged, top_of(merged)
     if form := _as_form(table, top):
-        return form
+        return _with_leftovers(form, table)
     depth = header_depth(top.sheet)
     if _may_lie_on_its_side(top, depth) and (found := infer(table, classifier, row_prior=_ROW_PRIOR)).header_columns:
-        return upright(found, classifier)
+        return _with_leftovers(upright(found, classifier), table)
     while depth < min(MOST_LEVELS, len(top) - 1) and _is_lower_level(top, depth):
         depth += 1
     return replace(table, header_rows=0 if depth == 1 and _starts_with_record(top) else depth)
