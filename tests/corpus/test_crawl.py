@@ -100,7 +100,8 @@ def test_a_crawl_keeps_to_its_rules_and_counts_what_it_leaves(tmp_path):
                     {"Content-Type": "text/html; charset=gbk", "Content-Encoding": "gzip"},
                     gzip.compress(gbk),
                 ),
-                "/reloads": (200, HTML, b'<html><meta http-equiv="refresh" content="60; url=/reloads">'),
+                "/reloads": (200, HTML, b'<html><meta http-equiv="refresh" content="60; url=/next">'),
+                "/next": linking(),
                 "/deep/1": linking("2"),
                 "/deep/2": linking("3"),
             }.get(path, (404, {}, b""))
@@ -111,7 +112,7 @@ def test_a_crawl_keeps_to_its_rules_and_counts_what_it_leaves(tmp_path):
             crawl_sites(settings, tmp_path / "raw", tmp_path / "state")
 
     pages = {page.source.removeprefix(site.address): page for page in pages_of(tmp_path / "raw")}
-    assert list(pages) == ["/", "/deep/1", "/deep/2", "/flaky", "/gbk", "/new", "/reloads"]
+    assert list(pages) == ["/", "/deep/1", "/deep/2", "/flaky", "/gbk", "/new", "/next", "/reloads"]
     assert (pages["/gbk"].content, pages["/gbk"].note) == (gbk, "text/html; charset=gbk")
     assert not elsewhere.asked
     assert (site.asked["/private/a"], site.asked["/deep/3"], site.asked["/broken"], site.asked["/"]) == (0, 0, 2, 1)

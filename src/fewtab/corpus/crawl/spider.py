@@ -15,7 +15,6 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spidermiddlewares.httperror import HttpError
-from scrapy.utils.response import get_meta_refresh
 from scrapy.utils.url import strip_url
 
 from fewtab.corpus.crawl.archive import warc_record
@@ -72,7 +71,8 @@ class FrontierSpider(Spider):
     def links(self, response: HtmlResponse) -> list[str]:
         try:
             links = [link.url for link in self.link_extractor.extract_links(response)]
-            links += filter(None, get_meta_refresh(response)[1:])
+            if response.meta_refresh:
+                links.append(response.meta_refresh.url)
             return [strip_url(link) for link in links if within_domains(link, self.scope)]
         except ValueError as error:  # a malformed base address; the page itself is still good
             self.logger.warning("%s: cannot read its links: %s", response.url, error)
