@@ -83,7 +83,7 @@ def test_the_readers_give_tables(book):
     assert len(read_tables(book)) == 3
     frame = pd.DataFrame(TEAS["rows"], columns=TEAS["header"])
     (on_page,) = read_page(frame.to_html(index=False).encode()).tables
-    for table in (read_table(path=book, sheet="价目"), from_frame(frame=frame), on_page):
+    for table in (read_table(path=book, sheet="价目"), from_frame(frame=frame), on_page.table):
         assert (list(table.header), list(map(list, table.rows))) == (TEAS["header"], TEAS["rows"])
     assert (values.cell_type("3.5万"), values.parse_number("3.5万")) == ("number", 35000)
     assert (values.column_type(["2020年3月5日"]), len(values.find_values("售价120元"))) == ("date", 1)
