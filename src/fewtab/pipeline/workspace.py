@@ -190,7 +190,7 @@ def preset_text(preset: str, data: Path | None) -> str:
 
 
 def data_overrides(data: Path) -> dict[str, Any]:
-    from fewtab.corpus.discovery import find_page_sources
+    from fewtab.corpus.documents import find_page_sources
 
     if not data.is_dir():
         raise FewtabError(f"--data {data}: no such folder")
