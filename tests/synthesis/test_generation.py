@@ -23,8 +23,8 @@ def answer(example):
 def test_every_arrangement_keeps_the_answer_and_whole_merges(tables):
     rng, shapes = Random(0), set()
     for table in tables * 20:
-        shown = rng.choice([table, under_contrasts(table, rng), excerpt(table, rng, 1, 8)])
-        question = ask_about(shown, rng)
+        source = rng.choice([table, under_contrasts(table, rng), excerpt(table, rng, 1, 8)])
+        question = ask_about(source, rng)
         moved = rearranged(question, rng)
         assert answer(moved) == answer(question)
         assert moved.origin == "generated"
@@ -95,3 +95,11 @@ def test_a_ranking_compares_amounts_in_one_unit():
     rankings = [e for e in examples if re.search("重量最[高大多]", e.text) and ("绿茶" in e.text) != ("红茶" in e.text)]
     assert rankings
     assert all(example.label == ("红茶" in example.text) for example in rankings)
+
+
+@pytest.mark.parametrize("cell", ["无", "没有", "无。"])
+def test_a_cell_that_says_none_lists_no_items(cell):
+    rng, table = Random(6), Table.from_rows(["副作用"], [[cell]], title="此药")
+    labels = {(example.text, example.label) for _ in range(3000) if (example := state_about(table, rng))}
+    for claim, truth in {"没有副作用": True, "有副作用": False, "只有一个副作用": False}.items():
+        assert {label for text, label in labels if text.rstrip("。") == f"此药{claim}"} == {truth}

@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     spans: np.ndarray  # [cells, 3, 3]: the (sequence, start, end) of each cell's name, type and value
 
 
-@lru_cache(maxsize=1 << 13)  # at most 50 MB if all were texts of 256 tokens; cells take a tenth of that
+@lru_cache(maxsize=1 << 13)  # about 0.5 KB for a cell, and 12 KB for the longest text
 def alone(ids: Ids, cls: int, sep: int) -> Sequence:
     """[CLS], the tokens and [SEP]."""
     sequence = np.zeros((len(ids) + 2, 3), dtype=np.int32)

@@ -15,6 +15,7 @@ from fewtab.tables.values import cell_type, find_values
 
 type Claim = tuple[str, bool]  # what follows the subject, and whether it holds
 _COUNTS = "零一两三四五六七八九十"
+_NONE = {"无", "没有", "均无", "none"}  # cells that list no items
 _NUMBER = re.compile(r"\d+")
 
 
@@ -86,7 +87,7 @@ def _period(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Clai
 
 def _count(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim | None:
     """States how many items the cell lists."""
-    count = len(list_items(cell))
+    count = 0 if alphanumeric(cell) in _NONE else len(list_items(cell))
     if cell_type(cell) != "text" or count > 9 or (count == 1 and rng.random() < 0.6):
         return None
     stated = count if rng.random() < 0.35 else max(1, min(10, count + rng.choice((-2, -1, 1, 2, 3))))
@@ -98,7 +99,7 @@ def _count(name: str, cell: str, negatives: Sequence[str], rng: Random) -> Claim
             (f"的{name}{pick(rng, '少于|不到')}{number}", count < stated),
             (pick(rng, f"有多个{name}|有不止一个{name}|有好几种{name}"), count > 1),
             (f"只有一个{name}", count == 1),
-            rng.choice([(f"没有{name}", False), (f"有{name}", True)]),
+            rng.choice([(f"没有{name}", count == 0), (f"有{name}", count > 0)]),
         ]
     )
 
@@ -142,7 +143,9 @@ def state_about(table: Table, rng: Random, other_values: Mapping[str, Sequence[s
         if not negatives or rng.random() < 0.15:
             negatives = list(table.rows[row])
         negatives = rng.sample(negatives, min(4, len(negatives)))
-        if keys and rng.random() < 0.15:
+        if alphanumeric(cell) in _NONE:  # as a value, it would give statements such as 没有无
+            claim = _count(name, cell, negatives, rng)
+        elif keys and rng.random() < 0.15:
             claim = _ranking(table, row, column, name, rng)
         else:
             makers = [_value, _value, _value, _value, _comparison, _comparison, _period, _count]
