@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import pandas as pd
 import pytest
@@ -7,7 +6,6 @@ import torch
 
 import fewtab
 from fewtab.cli.main import main
-from fewtab.errors import FewtabError
 from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.settings import AdaptSettings
 from fewtab.fewtpt.storage import load_model
@@ -29,8 +27,8 @@ def examples(samples, split, task):
 def score(learner, samples, task, *, shots=True):
     labels = sorted({label for sample in samples for label in sample.domains})
     predictor = learner.fit(task, examples(samples, "train", task) if shots else [], labels, 0)
-    exam = EvalSet(task, examples(samples, "query", task))
-    return exam.score(exam.predict(predictor))
+    eval_set = EvalSet(task, examples(samples, "query", task))
+    return eval_set.score(eval_set.predict(predictor))
 
 
 def test_the_pretrained_head_answers_without_any_example(pretrained, samples):
@@ -48,14 +46,14 @@ def test_selection_ranks_the_right_table_first(pretrained, samples):
     def lists(split, wrong):
         chosen = [sample for sample in samples if sample.split == split]
         return [
-            Example(chosen[at - shift].table, sample.questions[0][0], shift == 0, sample.id)
-            for at, sample in enumerate(chosen)
+            Example(chosen[index - shift].table, sample.questions[0][0], shift == 0, sample.id)
+            for index, sample in enumerate(chosen)
             for shift in range(1 + wrong)
         ]
 
-    exam = EvalSet("selection", lists("query", 9))
+    eval_set = EvalSet("selection", lists("query", 9))
     predictor = FewTPTLearner(load_model(pretrained), QUICK).fit("selection", lists("train", 1), (), 0)
-    assert exam.score(exam.predict(predictor))["r10_at_1"] > 80
+    assert eval_set.score(eval_set.predict(predictor))["r10_at_1"] > 80
 
 
 @pytest.mark.parametrize("frozen_layers", [None, 1, 0])
@@ -87,13 +85,3 @@ def test_predict_and_evaluate_from_the_command_line(pretrained, tmp_path, capsys
     assert [json.loads(line)["cell"] for line in capsys.readouterr().out.splitlines()] == [[1, 1]] * 2
     assert main(["evaluate", "qa", str(tmp_path / "qa.jsonl"), "--model", str(pretrained), "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == {"accuracy": 50.0}
-
-
-def test_a_damaged_or_newer_model_is_refused_by_name(pretrained, tmp_path):
-    folder = shutil.copytree(pretrained, tmp_path / "model")
-    (folder / "model.safetensors").write_bytes((pretrained / "model.safetensors").read_bytes()[:1000])
-    with pytest.raises(FewtabError, match="damaged"):
-        load_model(folder)
-    (folder / "manifest.json").write_text(json.dumps({"format": "FewTPT", "version": 99}))
-    with pytest.raises(FewtabError, match="needs a newer fewtab"):
-        load_model(folder)

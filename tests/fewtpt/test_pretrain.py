@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import time
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from safetensors.torch import load_file
 from fewtab.corpus import store
 from fewtab.corpus.record import Record
 from fewtab.fewtpt.adaptation import adapt
-from fewtab.fewtpt.pretrain import pretrain
+from fewtab.fewtpt.pretrain import prepare, pretrain
 from fewtab.fewtpt.settings import AdaptSettings, EncodingSettings
 from fewtab.fewtpt.storage import load_model
 from fewtab.fewtpt.stream import RecordStream
@@ -33,12 +34,12 @@ def stall_at_step_5(step, losses):
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(corpus, tiny, tmp_path):
     settings = replace(tiny, steps=10, frozen_layers=1, dropout=0.1, checkpoint_seconds=0)
     arguments = (corpus, tmp_path / "model", tmp_path / "checkpoints", settings, stall_at_step_5)
-    victim = multiprocessing.get_context("spawn").Process(target=pretrain, args=arguments)
-    victim.start()
-    while victim.is_alive() and not (tmp_path / "checkpoints" / "checkpoint.safetensors").exists():
+    process = multiprocessing.get_context("spawn").Process(target=pretrain, args=arguments)
+    process.start()
+    while process.is_alive() and not (tmp_path / "checkpoints" / "checkpoint.safetensors").exists():
         time.sleep(0.02)
-    victim.kill()
-    victim.join()
+    process.kill()
+    process.join()
     assert not (tmp_path / "model").exists()
     resumed, curve = run(corpus, tmp_path, settings)
     assert min(curve) > 1
@@ -77,8 +78,8 @@ def test_the_papers_model_learns_its_objectives_and_then_every_task(corpus, tiny
         task: [Example(table, "" if task == "classification" else "毛峰", label)] for task, label in labels.items()
     }
     full = AdaptSettings(frozen_layers=0, min_steps=40, max_steps=40, batch_size=5, learning_rate=0.02)
-    reader = adapt(load_model(tmp_path / "model"), support, ["茶", "酒"], full, 0)
-    assert {task: reader.predict(task, examples)[0].label for task, examples in support.items()} == labels
+    adapted = adapt(load_model(tmp_path / "model"), support, ["茶", "酒"], full, 0)
+    assert {task: adapted.predict(task, examples)[0].label for task, examples in support.items()} == labels
 
 
 @pytest.fixture
@@ -95,7 +96,7 @@ def uneven(tmp_path, monkeypatch):
 
 
 def take(stream, positions):
-    return [records[at] for records, at in map(stream.locate, positions)]
+    return [records[index] for records, index in map(stream.locate, positions)]
 
 
 def test_the_stream_gives_each_record_once_a_pass_from_any_position(uneven):
@@ -118,9 +119,9 @@ def test_bf16_gives_nearly_the_losses_of_fp32(corpus, tiny, tmp_path, monkeypatc
     _, rounded = run(corpus, tmp_path / "bf16", replace(settings, bf16=True))
     assert rounded[3] != exact[3]
     assert rounded[3]["loss"] == pytest.approx(exact[3]["loss"], rel=0.03)
-    reader = adapt(load_model(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0)
+    adapted = adapt(load_model(tmp_path / "bf16" / "model"), {"classification": []}, ["茶", "酒"], AdaptSettings(), 0)
     for task in tasks_of("FewTPT"):
-        (prediction,) = reader.predict(task, [Example(Table.from_rows(["茶"], [["龙井"]]), "茶")])
+        (prediction,) = adapted.predict(task, [Example(Table.from_rows(["茶"], [["龙井"]]), "茶")])
         assert 0 <= prediction.confidence <= 1
 
 
@@ -129,3 +130,9 @@ def test_batches_built_by_workers_give_the_same_weights(corpus, tiny, tmp_path):
     alone, _ = run(corpus, tmp_path / "alone", settings)
     helped, _ = run(corpus, tmp_path / "helped", replace(settings, workers=2))
     torch.testing.assert_close(helped, alone)
+
+
+def test_workers_are_sent_no_weights(corpus, tiny):
+    _, batches = prepare(corpus, tiny)
+    batches(0)
+    assert b"torch._utils" not in pickle.dumps(batches)  # the module that rebuilds a pickled tensor

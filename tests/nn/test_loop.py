@@ -47,3 +47,15 @@ def test_a_resumed_run_reads_on_from_its_checkpoint_and_ends_alike(tmp_path):
 def test_a_diverged_run_is_an_error_not_a_model():
     with pytest.raises(FewtabError, match="diverged"):
         train(Line(), lambda number: points(number) * torch.inf, Schedule(3, 0.1))
+
+
+def test_training_runs_on_a_device_without_foreach_kernels(monkeypatch):
+    """As on Apple silicon, where asking for those kernels is an error."""
+    monkeypatch.setattr("torch.nn.utils.clip_grad._has_foreach_support", lambda *arguments: False)
+    monkeypatch.setattr("torch.nn.utils.clip_grad._device_has_foreach_support", lambda device: False)
+    assert train(Line(), points, Schedule(2, 0.02))["loss"] > 0
+
+
+def test_the_progress_bar_reaches_its_end(capsys):
+    train(Line(), points, Schedule(12, 0.02), name="fitting")
+    assert "12/12" in capsys.readouterr().err

@@ -66,6 +66,11 @@ def test_an_unsupported_backbone_is_refused_by_name(tiny_backbone, tmp_path, cha
         load_bert(str(config.parent), 3)
 
 
+def test_an_empty_folder_is_refused_by_name(tmp_path):
+    with pytest.raises(FewtabError, match=f"checkpoint {tmp_path}: "):
+        load_bert(str(tmp_path), 1)
+
+
 def test_a_hub_name_is_pinned_to_a_revision(tmp_path):
     def load(source, revision=None, **options):
         return source, revision

@@ -1,10 +1,11 @@
+import sys
 from random import Random
 
 import numpy as np
 import pytest
 
 from fewtab.errors import FewtabError
-from fewtab.fewtpt.encoding import cells, layouts, match
+from fewtab.fewtpt.encoding import cells, features, layouts, match
 from fewtab.fewtpt.encoding.batch import collate
 from fewtab.fewtpt.encoding.encoder import CELL_TO_TOKEN
 from fewtab.nn.bert import MAX_TOKENS
@@ -32,7 +33,7 @@ def random_table(rng):
     return Table(tuple(map(tuple, grid)), rng.randint(0, min(2, height)), 0, merges, rng.choice(["", "标题"]))
 
 
-def test_folding_keeps_offsets():
+def test_normalising_keeps_offsets():
     rng = Random(0)
     for _ in range(200):
         text = "".join(chr(rng.choice([rng.randrange(32, 0x3400), rng.randrange(0xFB00, 0xFFEF)])) for _ in range(20))
@@ -51,7 +52,7 @@ def test_a_cell_that_spells_a_special_token_stays_text(encoder_with):
 
 
 @pytest.mark.parametrize(
-    ("said", "cell", "expected"),
+    ("text", "cell", "expected"),
     [
         ("销量是3.5万吗", "35,000", match.SAME_VALUE),
         ("三百件", "300", match.SAME_VALUE),
@@ -62,8 +63,8 @@ def test_a_cell_that_spells_a_special_token_stays_text(encoder_with):
         ("编号123", "1234", match.BELOW_VALUE),
     ],
 )
-def test_matches(encoder_with, said, cell, expected):
-    assert level(encoder_with()(Table.from_rows([], [[cell, "无关"]]), said), cell) == expected
+def test_matches(encoder_with, text, cell, expected):
+    assert level(encoder_with()(Table.from_rows([], [[cell, "无关"]]), text), cell) == expected
 
 
 def test_a_merged_region_is_one_cell_with_neighbours_on_all_its_rows(encoder_with):
@@ -129,3 +130,36 @@ def test_packing_gives_every_item_back():
         packing = pack(lengths)
         slots = np.concatenate([group.slots.flatten() for group in packing.groups])
         assert slots[packing.order.numpy()].tolist() == list(range(sum(lengths)))
+
+
+def test_named_features_say_what_their_names_do(encoder_with):
+    encoded = encoder_with()(TEAS, "龙井的价格超过100吗")
+    assert len(features.COLUMN) == len(features.NAMES) == encoded.features.shape[1] == 112
+
+    def cells_with(name):
+        column = encoded.features[encoded.first_cell :, features.COLUMN[name]]
+        return {text for text, value in zip(encoded.cells.texts, column, strict=True) if value}
+
+    assert cells_with("in_header") == {"品名", "产地", "价格"}
+    assert cells_with("is_quoted") == {"龙井", "价格"}
+    assert (
+        cells_with("is_column_max") == cells_with("text_value_below") == cells_with("headers_recall_is_best") == {"120"}
+    )
+    assert cells_with("is_column_min") == cells_with("text_value_above") == {"90"}
+
+
+@pytest.mark.parametrize("height", [2, 600])
+def test_half_an_emoji_in_a_cell_or_the_text_is_encoded(encoder_with, height):
+    rows = [["绿茶", "1"]] * (height - 1) + [["红\ud83d茶", "2"]]
+    encoded = encoder_with()(Table.from_rows(["品名", "价格"], rows), "红\ud83d茶多少")
+    assert (height, 1) in encoded.cells.positions
+
+
+def test_large_tables_do_not_pile_up_in_the_cache(encoder_with):
+    encoder, tables = encoder_with(), [Table.from_rows(["品名", "价格"], [["茶", "1"]] * 100_000) for _ in range(3)]
+    references = sys.getrefcount(tables[0])
+    encoder(tables[0], "茶")
+    assert [sys.getrefcount(tables[0])] > [references]
+    encoder(tables[1], "茶")
+    encoder(tables[2], "茶")
+    assert [sys.getrefcount(tables[0])] == [references]
