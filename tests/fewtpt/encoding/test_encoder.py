@@ -134,7 +134,7 @@ def test_packing_gives_every_item_back():
 
 def test_named_features_say_what_their_names_do(encoder_with):
     encoded = encoder_with()(TEAS, "龙井的价格超过100吗")
-    assert len(features.COLUMN) == len(features.NAMES) == encoded.features.shape[1] == 112
+    assert len(features.COLUMN) == len(features.NAMES) == encoded.features.shape[1] == 3 + 112
 
     def cells_with(name):
         column = encoded.features[encoded.first_cell :, features.COLUMN[name]]

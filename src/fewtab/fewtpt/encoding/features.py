@@ -1,4 +1,4 @@
-"""The names of a node's 112 input features, in the order of their columns.
+"""The names of a node's inputs, in the order of their columns: three flags for its kind, then 112 features.
 
 A node is the summary, a token of the text or a cell. It fills the blocks of its kind, and the others are zero. A term
 is a Chinese character, a Latin word or a number. `match.py` computes the first three blocks, and `cells.py` the last.
