@@ -9,7 +9,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from fewtab.authoring.reading_data import read_readings
+from fewtab.authoring.reading_data import read_reading_data
 from fewtab.authoring.settings import WriterSettings
 from fewtab.authoring.writer import QuestionWriter, train_writer
 
@@ -32,7 +32,7 @@ def main() -> None:
             data.write_text("\n".join(map(as_reading_data, lines)))
         for name, value in train_writer([data], out, settings).items():
             print(f"{name:20}{value:.4g}")
-        prompts = [reading.prompt for reading in read_readings(data)[-4:]]
+        prompts = [example.prompt for example in read_reading_data(data)[-4:]]
         for prompt, question in zip(prompts, QuestionWriter.load(out).write(prompts), strict=True):
             print(f"\n{prompt.passage}\n{prompt.answer} -> {question}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from fewtab.baselines.comparison.experiment import Experiment
+from fewtab.baselines.comparison.learners import LearnerExperiment
 from fewtab.baselines.comparison.systems import System
 from fewtab.fewtud.grid import Result
 from fewtab.pipeline.params import Params
@@ -12,7 +12,7 @@ from tasks.comparisons import entries, pretrain_entrant, run_each, score_entrant
 
 
 def run_study(
-    study: Experiment,
+    study: LearnerExperiment,
     systems: Sequence[System],
     sets: Sequence[str],
     draws: Callable[[str], list[tuple[int, int]]],

@@ -10,14 +10,13 @@ from prefect import Task, task
 from prefect.artifacts import create_markdown_artifact
 
 from fewtab import paths
-from fewtab.baselines.comparison.experiment import Experiment, Trial
+from fewtab.baselines.comparison.fillers import FillerExperiment
+from fewtab.baselines.comparison.learners import LearnerExperiment, Trial
+from fewtab.baselines.comparison.settings import FillerName
 from fewtab.baselines.comparison.systems import System
-from fewtab.baselines.filling.comparison import run_contender, run_mucef
 from fewtab.corpus import store
 from fewtab.fewtud.benchmark import Benchmark
 from fewtab.fewtud.grid import Result
-from fewtab.hashing import content_hash
-from fewtab.mucef.settings import ComparisonSettings, Contender, MucefSettings
 from fewtab.pipeline.params import Params
 from fewtab.pipeline.tracking.curves import Curves
 from fewtab.pipeline.tracking.grid import log_scores
@@ -26,16 +25,16 @@ from fewtab.reports.fill import Row
 from fewtab.reports.fillers import write_report
 from fewtab.reports.learners import Trials
 
-type Writer = Callable[[Path, Experiment, Sequence[System], Trials, Sequence[Result]], None]
+type Writer = Callable[[Path, LearnerExperiment, Sequence[System], Trials, Sequence[Result]], None]
 
 
-def open_study(params: Params) -> Experiment:
+def open_study(params: Params) -> LearnerExperiment:
     corpus, benchmark, kept = (path.resolve() for path in (paths.TPC, paths.FEWTUD, paths.home() / paths.STUDY))
     store.describe(corpus)
-    return Experiment(corpus, benchmark, kept, params.compare_learners, content_hash(corpus))
+    return LearnerExperiment(kept, corpus, benchmark, params.compare_learners)
 
 
-def entries(study: Experiment, systems: Sequence[System], names: Sequence[str]) -> list[tuple[System, str]]:
+def entries(study: LearnerExperiment, systems: Sequence[System], names: Sequence[str]) -> list[tuple[System, str]]:
     """Each entrant with each set that it takes. What cannot be loaded is refused here, before anything is trained."""
     benchmark = Benchmark(study.benchmark)
     for system in systems:
@@ -53,15 +52,15 @@ def run_each(step: Task[..., Any], jobs: Sequence[tuple[Any, ...]], params: Para
 
 
 @task(log_prints=True, task_run_name="pre-train {system.name}")
-def pretrain_entrant(study: Experiment, system: System) -> None:
+def pretrain_entrant(study: LearnerExperiment, system: System) -> None:
     if system.is_pretrained and not study.outcome(system):
         with stage_run(f"pretrain-{system.name}", system.settings):
             curves = Curves(study.folder(system) / "curves.jsonl")
-            curves.report(study.pretrain(system, curves), study.folder(system) / "report")
+            curves.report(study.train(system, curves), study.folder(system) / "report")
 
 
 @task(log_prints=True, task_run_name="tune {system.name} on {name}")
-def tune_entrant(study: Experiment, system: System, name: str) -> list[Trial]:
+def tune_entrant(study: LearnerExperiment, system: System, name: str) -> list[Trial]:
     trials = study.tune(system, name)
     for rate, steps, score in trials:
         if steps:
@@ -71,7 +70,7 @@ def tune_entrant(study: Experiment, system: System, name: str) -> list[Trial]:
 
 @task(log_prints=True, task_run_name="{system.name} on {name}")
 def score_entrant(
-    study: Experiment, system: System, name: str, draws: list[tuple[int, int]], split: Literal["query", "dev"]
+    study: LearnerExperiment, system: System, name: str, draws: list[tuple[int, int]], split: Literal["query", "dev"]
 ) -> list[Result]:
     results = []
     for result in study.score(system, name, draws, split):
@@ -82,7 +81,7 @@ def score_entrant(
 
 @task(log_prints=True)
 def record_study(
-    name: str, write: Writer, study: Experiment, systems: list[System], trials: Trials, results: list[Result]
+    name: str, write: Writer, study: LearnerExperiment, systems: list[System], trials: Trials, results: list[Result]
 ) -> None:
     folder = paths.REPORTS / name
     write(folder, study, systems, trials, results)
@@ -95,10 +94,10 @@ def record_study(
 
 
 @task(log_prints=True, task_run_name="{name}")
-def train_and_score(name: Contender, data: Path, mucef: MucefSettings, settings: ComparisonSettings) -> list[Row]:
-    with stage_run(f"filler-{name}", settings), TemporaryDirectory() as scratch:
+def train_and_score(experiment: FillerExperiment, name: FillerName) -> list[Row]:
+    with stage_run(f"filler-{name}", experiment.settings), TemporaryDirectory() as scratch:
         curves = Curves(Path(scratch, "curves.jsonl"))
-        rows = run_contender(name, data, mucef, settings, paths.STATE / "fillers", curves)
+        rows = experiment.rows(name, curves)
         for row in rows:
             mlflow.log_metrics(
                 {f"{row['set']}.{key}": value for key, value in row.items() if not isinstance(value, str)}
@@ -107,8 +106,8 @@ def train_and_score(name: Contender, data: Path, mucef: MucefSettings, settings:
 
 
 @task(log_prints=True)
-def record_comparison(rows: list[Row], data: Path, model: Path, report: Path, settings: ComparisonSettings) -> None:
-    write_report(report, [*rows, *run_mucef(data, model, settings)], settings.split)
-    with stage_run("compare_fillers", settings):
+def record_comparison(experiment: FillerExperiment, rows: list[Row], model: Path, report: Path) -> None:
+    write_report(report, [*rows, *experiment.workspace_rows(model)], experiment.settings.split)
+    with stage_run("compare_fillers", experiment.settings):
         mlflow.log_artifacts(str(report))
     print((report / "results.md").read_text(encoding="utf-8"))

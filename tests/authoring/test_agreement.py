@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from fewtab.authoring.agreement import fleiss_kappa
+from fewtab.authoring.review import fleiss_kappa
 
 # The worked example of Wikipedia's "Fleiss' kappa": 14 raters put 10 subjects in 5 categories, and kappa is 0.210.
 WORKED_EXAMPLE = [

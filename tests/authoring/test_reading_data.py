@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fewtab.authoring.reading_data import AROUND_ANSWER, ModelOutput, Prompt, read_readings
+from fewtab.authoring.reading_data import AROUND_ANSWER, Prompt, ReadingExample, read_reading_data
 from fewtab.errors import FewtabError
 
 PASSAGE, QUESTION = "云岚桥建于1987年，全长420米。", "云岚桥是哪年建的？"
@@ -36,12 +36,12 @@ FLAT = {"context": PASSAGE, "question": QUESTION, "answers": {"text": ["1987"], 
 def read(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "data.json"
     path.write_text(text, encoding=encoding)
-    return read_readings(path)
+    return read_reading_data(path)
 
 
 @pytest.mark.parametrize("document", [SQUAD, CMRC, DUREADER, FLAT])
 def test_each_format_as_one_document_or_as_lines(tmp_path, document):
-    expected = [ModelOutput(Prompt("1987", PASSAGE), QUESTION)]
+    expected = [ReadingExample(Prompt("1987", PASSAGE), QUESTION)]
     line = json.dumps(document, ensure_ascii=False)
     assert read(tmp_path, json.dumps(document, indent=2), "utf-8-sig") == expected
     assert read(tmp_path, f"\n{line}\r\n\n{line}") == expected * 2
@@ -51,7 +51,7 @@ def test_the_passage_is_cut_around_the_stated_answer(tmp_path):
     passage = "茶" + "一" * 500 + "绿茶" + "二" * 500
     document = {"context": passage, "question": "什么？", "answers": [{"text": "茶", "answer_start": 502}]}
     [reading] = read(tmp_path, json.dumps(document))
-    assert reading.prompt.passage == "一" * (AROUND_ANSWER - 1) + "绿茶" + "二" * AROUND_ANSWER
+    assert example.prompt.passage == "一" * (AROUND_ANSWER - 1) + "绿茶" + "二" * AROUND_ANSWER
 
 
 @pytest.mark.parametrize(

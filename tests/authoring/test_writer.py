@@ -6,7 +6,7 @@ import pytest
 
 from fewtab import paths
 from fewtab.artifacts import read_json
-from fewtab.authoring.reading_data import Prompt, read_readings
+from fewtab.authoring.reading_data import Prompt, read_reading_data
 from fewtab.authoring.settings import WRITER, AuthoringSettings, DraftSettings, WriterSettings
 from fewtab.authoring.writer import QuestionWriter, train_writer
 from fewtab.cli.main import main
@@ -26,9 +26,9 @@ def test_a_writer_learns_and_is_the_same_after_loading(tmp_path, tiny_t5, readin
     results = read_json(tmp_path / "writer/manifest.json")["results"]
     assert (results["training_questions"], results["dev_questions"]) == (228, 12)
     assert results["dev_loss"] < results["dev_loss_before"] / 2
-    writer, dev = QuestionWriter.load(tmp_path / "writer"), read_readings(reading_file)[-12:]
+    writer, dev = QuestionWriter.load(tmp_path / "writer"), read_reading_data(reading_file)[-12:]
     assert writer.loss_on(dev) == pytest.approx(results["dev_loss"], abs=1e-4)
-    assert all(question.startswith("请问") for question in writer.write([reading.prompt for reading in dev]))
+    assert all(question.startswith("请问") for question in writer.write([example.prompt for example in dev]))
     with pytest.raises(FewtabError, match="cannot write the language of these tables"):
         writer.write([Prompt("чай", "зелёный чай")])
 

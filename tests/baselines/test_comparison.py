@@ -8,7 +8,7 @@ import pytest
 
 from fewtab import paths
 from fewtab.artifacts import read_json
-from fewtab.baselines.comparison.settings import StudySettings
+from fewtab.baselines.comparison.settings import LearnerComparisonSettings
 from fewtab.baselines.comparison.systems import ablated, compared
 from fewtab.errors import FewtabError
 from fewtab.fewtud.grid import Result
@@ -71,7 +71,7 @@ def test_rate_and_steps_are_chosen_on_dev_and_used_on_query(sections, monkeypatc
         score = {(1e-4, 1): 10, (3e-4, 1): 30, (3e-4, 2): 20}[choice[:2]]
         return Result("BERT", "qa", "qa", "", n, draw, split, 0, {"accuracy": score}, 0)
 
-    monkeypatch.setattr("fewtab.baselines.comparison.experiment._Runner.run", run)
+    monkeypatch.setattr("fewtab.baselines.comparison.learners._SetRuns.run", run)
     params = parse_params(overridden(sections, {"compare_learners.learning_rates": [1e-4, 3e-4]}), "test")
     list(open_study(params).score(compared(params.pretrain, params.compare_learners)[1], "qa", [(1, 0)], "query"))
     assert asked == [(1e-4, 1, "dev"), (3e-4, 1, "dev"), (3e-4, 2, "dev"), (3e-4, 1, "query")]
@@ -88,9 +88,9 @@ def test_a_bad_sdcup_file_is_refused_before_anything_is_trained(sections, worksp
 
 
 def test_each_step_of_the_ablation_changes_its_own_switches_alone(tiny):
-    systems = ablated(tiny, StudySettings())
-    own = {system.name: set(flatten(system.settings).items()) for system in systems}
-    changed = [{key for key, _ in own[system.name] - own[system.against]} for system in systems[2:]]
+    systems = ablated(tiny, LearnerComparisonSettings())
+    switches = {system.name: set(flatten(system.settings).items()) for system in systems}
+    changed = [{key for key, _ in switches[system.name] - switches[system.against]} for system in systems[2:]]
     assert changed == [
         {"objectives"},
         {"objectives"},
@@ -105,17 +105,17 @@ def test_each_step_of_the_ablation_changes_its_own_switches_alone(tiny):
 
 
 def test_a_gain_is_taken_draw_by_draw(tiny):
-    systems = ablated(tiny, StudySettings())[:2]
+    systems = ablated(tiny, LearnerComparisonSettings())[:2]
     scores = {"BERT": (10, 20, 30), "MLM": (11, 22, 33)}
     results = [
         Result(model, "qa", "qa", "", 2, draw, "dev", 0, {"accuracy": score}, 7)
-        for model, own in scores.items()
-        for draw, score in enumerate(own)
+        for model, draws in scores.items()
+        for draw, score in enumerate(draws)
     ]
     assert ablation_table(results, systems).splitlines()[-1] == "| + MLM | 22.0 ± 11.0 | +2.0 ± 1.0 | 7 |"
 
 
-def test_a_sample_of_an_exam_is_whole_cases_and_the_same_every_time(sample):
+def test_a_sample_of_an_evaluation_set_is_whole_cases_and_the_same_every_time(sample):
     rng = Random(0)
     for name in tasks_of("FewTPT"):
         task, examples = TASKS[name], sample[name].query
@@ -125,5 +125,5 @@ def test_a_sample_of_an_exam_is_whole_cases_and_the_same_every_time(sample):
             assert chosen == eval_sample(task, examples, most)
             assert 0 < len(chosen) <= most
             if name == "selection":
-                lists = [[chosen[at].label for at in case] for case in task.cases(chosen)]
+                lists = [[chosen[i].label for i in case] for case in task.cases(chosen)]
                 assert all(sorted(labels) == [False] * 9 + [True] for labels in lists)

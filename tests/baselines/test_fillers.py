@@ -9,11 +9,12 @@ from transformers import BertConfig, TapasConfig, TapasModel
 
 from fewtab import paths
 from fewtab.artifacts import read_json
-from fewtab.baselines.filling.comparison import run_contender, untrained
+from fewtab.baselines.comparison.fillers import FillerExperiment, untrained
+from fewtab.baselines.comparison.settings import FillerComparisonSettings, FillerName
 from fewtab.datasets.dataset import LabelledSet
 from fewtab.datasets.fill.store import read_split, write_fill_sets
 from fewtab.errors import FewtabError
-from fewtab.mucef.settings import ComparisonSettings, Contender, EnglishSettings, MucefSettings
+from fewtab.mucef.settings import EnglishSettings, MucefSettings
 from fewtab.mucef.training import train_network
 from fewtab.pipeline.params import parse_params
 from fewtab.problems.fill import FillExample, guesses
@@ -43,7 +44,7 @@ def tiny_t5(tiny_backbone, tmp_path_factory):
 
 def start(name, backbone, **settings):
     torch.manual_seed(0)
-    return untrained(name, str(backbone), ComparisonSettings(**{"layers": 1, "tapas": "", **settings}), EXAMPLES)
+    return untrained(name, str(backbone), FillerComparisonSettings(**{"layers": 1, "tapas": "", **settings}), EXAMPLES)
 
 
 @pytest.mark.parametrize("name", ["lstm", "bert2bert", "tapas"])
@@ -90,10 +91,10 @@ def test_the_flow_trains_each_model_for_the_time_given_and_only_once(
     compare_fillers(params)
 
     sentence, *trained, ours = read_json(paths.COMPARE_FILLERS_REPORT / "results.json")
-    assert len(trained) == len(get_args(Contender)) - 1
+    assert len(trained) == len(get_args(FillerName.__value__)) - 1
     assert all(row["minutes"] >= 0.002 and row["steps"] for row in trained)
     assert sentence["exact_match"] == 0 < ours["exact_match"]
     assert "| TAPAS (warm-started from BERT) |" in (paths.COMPARE_FILLERS_REPORT / "results.md").read_text()
     assert (paths.COMPARE_FILLERS_REPORT / "scores.png").stat().st_size
-    again = run_contender("lstm", paths.FILL, params.mucef, params.compare_fillers, paths.STATE / "fillers", None)
+    again = FillerExperiment(paths.STATE / "fillers", paths.FILL, params.mucef, params.compare_fillers).rows("lstm")
     assert again == trained[:1]

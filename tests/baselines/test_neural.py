@@ -11,8 +11,7 @@ from transformers import BertModel
 
 from fewtab.baselines.flat import load_flat_bert
 from fewtab.baselines.sdcup import load_sdcup
-from fewtab.baselines.tabert.objectives import mask_lesson
-from fewtab.baselines.tabert.pretrain import load_tabert, pretrain_tabert
+from fewtab.baselines.tabert.pretrain import load_tabert, masked_batch, pretrain_tabert
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.adaptation import FewTPTLearner
 from fewtab.fewtpt.encoding import layouts
@@ -91,12 +90,12 @@ def test_vertical_attention_joins_the_rows_of_one_table_and_no_others(tabert):
 def test_a_masked_column_hides_its_name_in_every_row_and_shows_its_values(tabert):
     encoded, decode = tabert.encoder(TEAS.selected(range(3)), ""), tabert.encoder.vocabulary.tokenizer.decode
     for seed in range(10):
-        lesson = mask_lesson([encoded], tabert.encoder, Random(seed))
-        (column,) = set(lesson.columns[:, 0].tolist())
-        shown = decode(ids_of(b"".join(lesson.batch.sequences.starts))[:, 0].tolist()).replace(" ", "")
+        masked = masked_batch([encoded], tabert.encoder, Random(seed))
+        (column,) = set(masked.columns[:, 0].tolist())
+        shown = decode(ids_of(b"".join(masked.batch.sequences.starts))[:, 0].tolist()).replace(" ", "")
         values = [row[column] for row in TEAS.rows[:2]]
-        assert decode(lesson.columns[:, 1].tolist()).replace(" ", "") == TEAS.header[column] + "文本"
-        assert decode(lesson.values[:, 2].tolist()).replace(" ", "") == "".join(values)
+        assert decode(masked.columns[:, 1].tolist()).replace(" ", "") == TEAS.header[column] + "文本"
+        assert decode(masked.values[:, 2].tolist()).replace(" ", "") == "".join(values)
         assert TEAS.header[column] not in shown
         assert all(value in shown for value in values)
 

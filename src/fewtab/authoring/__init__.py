@@ -1,1 +1,1 @@
-"""A benchmark from one's own corpus: generated candidates, people's reviews, and the examples that pass."""
+"""Builds a benchmark from a user's corpus: it drafts candidate examples, and collects people's verdicts on them."""

@@ -32,7 +32,7 @@ class WriterSettings(Settings):
 
 @dataclass(frozen=True)
 class DraftSettings(Settings):
-    """What goes out for review."""
+    """How many candidates a review sheet holds."""
 
     tables: int = field(default=100, doc="from the corpus's set-aside share")
     questions: int = field(default=4, doc="for each table; they serve QA and selection")

@@ -1,4 +1,4 @@
-"""The review sheet: each table in full, with its candidates on the rows to its left."""
+"""Writes the review sheet: each table in full, with its candidates on the rows to its left."""
 
 import re
 from collections import defaultdict
@@ -13,13 +13,12 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from fewtab.authoring.drafting import Candidates, answer_text
+from fewtab.authoring.drafting import Candidates, answer_cell, answer_text
 from fewtab.problems.base import name_set
 from fewtab.problems.example import Example, TaskName
-from fewtab.problems.qa import answer_cells
 from fewtab.tables.table import Table
 
-# name: its Chinese name and its width
+# Each column's name, with its Chinese name and its width.
 COLUMNS = {
     "id": ("编号", 16),
     "task": ("任务", 12),
@@ -53,15 +52,15 @@ _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # XLSX reads _x0020_ as a
 
 def shown_cells(task: TaskName, candidate: Example) -> dict[str, str]:
     """What the sheet has on a candidate's row, by column."""
-    text, label = printable(candidate.text), printable(_label(task, candidate))
+    text, label = printable(candidate.text), printable(_label(candidate))
     return {"id": candidate.query_id, "task": task, "text": text, "label": label}
 
 
-def _label(task: TaskName, candidate: Example) -> str:
-    """Never a bare value, which a spreadsheet would turn into a number, date or truth value on opening a CSV copy."""
-    if task == "qa":
+def _label(candidate: Example) -> str:
+    """The label in words. On opening a CSV copy, a spreadsheet would convert a bare number, date or truth value."""
+    if answer_cell(candidate):
         return f"→ {answer_text(candidate)[:200]}"
-    if task == "verification":
+    if isinstance(candidate.label, bool):
         return "true 符合" if candidate.label else "false 不符"
     return " ".join(f"[{name}]" for name in sorted(name_set(candidate.label)))
 
@@ -86,8 +85,8 @@ def write_sheet(path: Path, candidates: Candidates) -> None:
         _put(sheet, 1, column, f"{name} {chinese}", font=_BOLD, fill=_HEADER)
     _put(sheet, 1, _TABLE_COLUMN, "table 表格", font=_BOLD, fill=_HEADER)
     top = 2
-    for table, own in by_table.items():
-        top = max(_put_table(sheet, top, table), _put_candidates(sheet, top, own)) + 2
+    for table, listed in by_table.items():
+        top = max(_put_table(sheet, top, table), _put_candidates(sheet, top, listed)) + 2
     menu = DataValidation(type="list", formula1=f'"{",".join(CHOICES)}"', allow_blank=True)
     verdicts = get_column_letter(list(COLUMNS).index("verdict") + 1)
     menu.add(f"{verdicts}2:{verdicts}{top}")
@@ -99,7 +98,7 @@ def write_sheet(path: Path, candidates: Candidates) -> None:
 
 
 def _put_table(sheet: Any, top: int, table: Table) -> int:
-    """The title on row `top` and the grid below it. Returns the last row."""
+    """Writes the title on row `top` and the grid below it. Returns the last row."""
     title = " / ".join(dict.fromkeys(filter(None, [table.title, table.section])))
     _put(sheet, top, _TABLE_COLUMN, title, font=_BOLD, alignment=Alignment())
     for row, cells in enumerate(table.grid):
@@ -114,10 +113,9 @@ def _put_candidates(sheet: Any, top: int, candidates: Iterable[tuple[TaskName, E
     taken: set[int] = set()
     for task, candidate in candidates:
         row = top + 1
-        if task == "qa":
-            within, column = answer_cells(candidate.table, candidate.label)[0]
-            row += candidate.table.header_rows + within
-            sheet.cell(row, _TABLE_COLUMN + column).fill = _ANSWER
+        if answer := answer_cell(candidate):
+            row += candidate.table.header_rows + answer[0]
+            sheet.cell(row, _TABLE_COLUMN + answer[1]).fill = _ANSWER
         while row in taken:
             row += 1
         taken.add(row)
@@ -134,13 +132,13 @@ def _put(sheet: Any, row: int, column: int, text: str, **style: Any) -> None:
         cell.data_type = "s"  # openpyxl takes =A1 for a formula and #N/A for an error
         if "alignment" not in style:
             _make_room(sheet, row, column, text)
-    # The text format keeps it so when a reviewer edits the cell.
+    # With the text format, the cell stays text when a reviewer edits it.
     for name, value in ({"number_format": "@", "alignment": _WRAPPED} | style).items():
         setattr(cell, name, value)
 
 
 def _make_room(sheet: Any, row: int, column: int, text: str) -> None:
-    """Not every spreadsheet program fits a row to its wrapped text on opening."""
+    """Sets the row's height to fit the wrapped text, which not every spreadsheet program does on opening."""
     length = sum(1.1 if character.isascii() else 2.1 for character in text)
     lines = ceil(length / (sheet.column_dimensions[get_column_letter(column)].width - 1))
     sheet.row_dimensions[row].height = min(_TALLEST_ROW, max(sheet.row_dimensions[row].height or 0, _LINE * lines))

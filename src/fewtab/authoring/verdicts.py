@@ -1,4 +1,4 @@
-"""One reviewer's copy of the sheet. Rows are matched by id and columns by name, so both may be moved or deleted."""
+"""Reads one reviewer's copy of the sheet. Rows are matched by id and columns by name, so either may be moved."""
 
 import re
 import unicodedata
@@ -32,8 +32,8 @@ class Verdict(NamedTuple):
 
 
 def read_verdicts(path: Path, candidates: Candidates) -> dict[str, Verdict]:
-    """Verdicts by candidate id. A row that could mean two things is refused, with all others like it."""
-    sent = {each.query_id: shown_cells(task, each) for task, examples in candidates.items() for each in examples}
+    """The verdicts by candidate id. If any row is ambiguous, it raises one error that lists them."""
+    sent = {e.query_id: shown_cells(task, e) for task, examples in candidates.items() for e in examples}
     texts = {row["text"] for row in sent.values()}
     verdicts: dict[str, Verdict] = {}
     faults = []
@@ -74,6 +74,7 @@ def _rows(path: Path) -> Iterator[Row]:
 
 
 def _verdict(row: Row, sent: Row, texts: set[str]) -> Verdict | None:
+    """Compares a returned row with the one that was sent. `texts` holds the texts of all candidates."""
     outcomes = _outcomes(row["verdict"])
     if None in outcomes or len(outcomes) > 1:
         raise ValueError(f"the verdict {row['verdict']!r} is not accept, rewrite or reject (通过, 改写, 拒绝)")
@@ -83,7 +84,7 @@ def _verdict(row: Row, sent: Row, texts: set[str]) -> Verdict | None:
     if edited and text in texts:
         raise ValueError("its text is another candidate's; were only some of the columns sorted?")
     if not alphanumeric(rewrite) or _plain(rewrite) == _plain(sent["text"]):
-        rewrite = text if edited else ""  # people also mend the text where it stands
+        rewrite = text if edited else ""  # some reviewers edit the text in place
     elif outcome == "rejected":
         raise ValueError("it is rejected but has a rewrite; clear one of the two")
     if outcome == "rejected":

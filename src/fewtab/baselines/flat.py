@@ -1,4 +1,4 @@
-"""BERT on the flat table: the text, then the cells row by row."""
+"""The BERT baseline, which reads the flat table: the text, then the cells row by row."""
 
 from collections.abc import Mapping
 
@@ -34,7 +34,7 @@ class FlatEncoder(Encoder):
 
 
 class FlatBert(TableModel):
-    """A cell is the mean of its tokens, and a row or column the mean of its cells."""
+    """A cell is the mean of its tokens."""
 
     def __init__(self, settings: ModelSettings, shape: BertShape) -> None:
         super().__init__(settings, shape)
@@ -42,25 +42,20 @@ class FlatBert(TableModel):
 
     def forward(self, batch: Batch) -> ModelOutput:
         tokens, spans = self.read_spans(batch)
-        nodes = gather(spans, batch.node_spans)
-        cells = gather(nodes, batch.cell_nodes)
-        return ModelOutput(
-            batch=batch,
-            tokens=tokens,
-            spans=spans,
-            nodes=nodes,
-            summaries=nodes[batch.summaries],
-            texts=mean_of(nodes, batch.tokens),
-            cells=cells,
-            rows=line_means(cells, batch.rows),
-            columns=line_means(cells, batch.columns),
-        )
+        return pooled_output(batch, tokens, spans, gather(spans, batch.node_spans))
 
 
-def flat_reader(
+def pooled_output(batch: Batch, tokens: torch.Tensor, spans: torch.Tensor, nodes: torch.Tensor) -> ModelOutput:
+    """The output of a model without row and column vectors: each is the mean of its cells."""
+    cells, texts = gather(nodes, batch.cell_nodes), mean_of(nodes, batch.tokens)
+    rows, columns = line_means(cells, batch.rows), line_means(cells, batch.columns)
+    return ModelOutput(batch, tokens, spans, nodes, nodes[batch.summaries], texts, cells, rows, columns)
+
+
+def flat_model(
     settings: ModelSettings, shape: BertShape, weights: Mapping[str, torch.Tensor], tokenizer: Tokenizer
 ) -> InferenceModel:
-    """With new heads over the weights of transformers' BertModel."""
+    """A FlatBert with new heads. `weights` is the state of transformers' BertModel."""
     model = FlatBert(settings, shape)
     model.backbone.start_from(weights)
     return InferenceModel(
@@ -70,4 +65,4 @@ def flat_reader(
 
 def load_flat_bert(settings: ModelSettings) -> InferenceModel:
     bert, tokenizer = load_bert(settings.backbone, settings.layers)
-    return flat_reader(settings, BertShape.of(bert.config), bert.bert.state_dict(), tokenizer)
+    return flat_model(settings, BertShape.of(bert.config), bert.bert.state_dict(), tokenizer)

@@ -6,7 +6,7 @@ from pickle import UnpicklingError
 
 import torch
 
-from fewtab.baselines.flat import flat_reader
+from fewtab.baselines.flat import flat_model
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.inference import InferenceModel
 from fewtab.fewtpt.settings import ModelSettings
@@ -14,7 +14,7 @@ from fewtab.nn.bert import MAX_TOKENS, BertShape
 from fewtab.nn.published import load_bert
 
 _EPS = 1e-6
-# transformers' names, and UER's.
+# From transformers' names to UER's.
 _EMBEDDINGS = {
     "word_embeddings.weight": "word_embedding.weight",
     "position_embeddings.weight": "position_embedding.weight",
@@ -45,7 +45,7 @@ def _uer_names(layers: int) -> dict[str, str]:
 
 
 def read_uer(path: Path, layers: int) -> dict[str, torch.Tensor]:
-    """The first layers, by transformers' names. The file is a pickle, of which only tensors are let in."""
+    """The first layers' weights, by transformers' names. The file is a pickle, so nothing but tensors is loaded."""
     if not path.is_file():
         raise FewtabError(f"{path}: no such file")
     try:
@@ -67,12 +67,12 @@ def load_sdcup(path: Path, settings: ModelSettings) -> InferenceModel:
     """The file has neither a vocabulary nor the size of an attention head, so those are the backbone's."""
     weights = read_uer(path, settings.layers)
     bert, tokenizer = load_bert(settings.backbone, 1)
-    like = BertShape.of(bert.config)
+    backbone = BertShape.of(bert.config)
     words, width = weights["embeddings.word_embeddings.weight"].shape
-    if words != like.vocabulary:
-        raise FewtabError(f"{path}: it has {words:,} words, and {settings.backbone} has {like.vocabulary:,}")
+    if words != backbone.vocabulary:
+        raise FewtabError(f"{path}: it has {words:,} words, and {settings.backbone} has {backbone.vocabulary:,}")
     if len(weights["embeddings.position_embeddings.weight"]) < MAX_TOKENS:
         raise FewtabError(f"{path}: it has fewer than {MAX_TOKENS} positions")
     inner = len(weights["encoder.layer.0.intermediate.dense.bias"])
-    shape = BertShape(words, width, width * like.heads // like.width, inner, _EPS)
-    return flat_reader(replace(settings, width=width), shape, weights, tokenizer)
+    shape = BertShape(words, width, width * backbone.heads // backbone.width, inner, _EPS)
+    return flat_model(replace(settings, width=width), shape, weights, tokenizer)

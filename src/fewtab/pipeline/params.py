@@ -13,13 +13,13 @@ from pydantic_core import ErrorDetails
 
 from fewtab import paths
 from fewtab.authoring.settings import AuthoringSettings
-from fewtab.baselines.comparison.settings import StudySettings
+from fewtab.baselines.comparison.settings import FillerComparisonSettings, LearnerComparisonSettings
 from fewtab.corpus.settings import CorpusSettings, CrawlSettings, ExtractSettings, ValidateSettings
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.settings import AdaptSettings, FitSettings, PretrainSettings
 from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
-from fewtab.mucef.settings import ComparisonSettings, FillDataSettings, MucefSettings
+from fewtab.mucef.settings import FillDataSettings, MucefSettings
 from fewtab.settings import Settings
 from fewtab.yaml_file import read_yaml
 
@@ -47,10 +47,10 @@ class Params(Settings):
     grid: GridSettings = field(default_factory=GridSettings)
     adapt: AdaptSettings = field(default_factory=AdaptSettings)
     fit: FitSettings = field(default_factory=FitSettings)
-    compare_learners: StudySettings = field(default_factory=StudySettings)
+    compare_learners: LearnerComparisonSettings = field(default_factory=LearnerComparisonSettings)
     fill_data: FillDataSettings = field(default_factory=FillDataSettings)
     mucef: MucefSettings = field(default_factory=MucefSettings)
-    compare_fillers: ComparisonSettings = field(default_factory=ComparisonSettings)
+    compare_fillers: FillerComparisonSettings = field(default_factory=FillerComparisonSettings)
     authoring: AuthoringSettings = field(default_factory=AuthoringSettings)
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
 

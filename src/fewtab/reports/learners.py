@@ -8,7 +8,7 @@ from statistics import fmean
 import pandas as pd
 
 from fewtab.artifacts import atomic, write_json
-from fewtab.baselines.comparison.experiment import Experiment, Trial, best
+from fewtab.baselines.comparison.learners import LearnerExperiment, Trial, best
 from fewtab.baselines.comparison.systems import System
 from fewtab.fewtud.grid import Result
 from fewtab.problems import TASKS
@@ -64,7 +64,7 @@ def ablation_bars(results: Sequence[Result], systems: Sequence[System]) -> list[
     return [Panel(name, scores.mean(), scores.std().fillna(0)) for name, scores in sets.items()]
 
 
-def terms(study: Experiment, systems: Sequence[System], trials: Trials) -> str:
+def terms(study: LearnerExperiment, systems: Sequence[System], trials: Trials) -> str:
     trained = [
         [system.name, f"{own['seconds'] / 60:.1f}", f"{own['steps']:,}", f"{own['tables_seen']:,}"]
         for system in systems
@@ -95,7 +95,7 @@ def _write(folder: Path, title: str, parts: Sequence[str], panels: list[Panel], 
 
 
 def write_comparison(
-    folder: Path, study: Experiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
+    folder: Path, study: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
 ) -> None:
     parts = [comparison_table(results), terms(study, systems, trials)]
     if most := study.settings.query_examples:
@@ -104,7 +104,7 @@ def write_comparison(
 
 
 def write_ablation(
-    folder: Path, study: Experiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
+    folder: Path, study: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
 ) -> None:
     legend = 'A gain is taken draw by draw: over the row above or, for a row with "no", over the last with "+".'
     parts = [legend, ablation_table(results, systems)]

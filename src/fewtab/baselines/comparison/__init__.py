@@ -1,1 +1,1 @@
-"""The FewTPT paper's comparison and ablation, on equal terms for every model."""
+"""The papers' comparisons and the ablation, run on equal terms for every model."""

@@ -1,11 +1,11 @@
-"""Who is compared: the models of the paper's Table 3, and the steps of its Figure 6 followed by ours."""
+"""The learners that are compared: those of the paper's Table 3, and the steps of its Figure 6 followed by ours."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from transformers import AutoConfig
 
-from fewtab.baselines.comparison.settings import StudySettings
+from fewtab.baselines.comparison.settings import LearnerComparisonSettings
 from fewtab.errors import FewtabError
 from fewtab.fewtpt.settings import EncodingSettings, ModelSettings, PretrainSettings
 from fewtab.nn.published import published
@@ -14,7 +14,7 @@ from fewtab.problems.example import TaskName
 type Kind = Literal["lexical", "bert", "sdcup", "tabert", "fewtpt"]
 SDCUP_TASKS: tuple[TaskName, ...] = ("selection", "verification")
 ABLATED_SETS, ABLATED_N = ("qa", "schema"), 2
-_PAPERS_BATCH = 4
+_PAPER_BATCH = 4  # tables
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class System:
     name: str
     kind: Kind
     settings: PretrainSettings
-    tuned_as: System | None = None  # the one whose rate and steps it takes, if it does not choose its own
-    against: str = ""  # in the ablation, the entrant that it differs from in one thing
+    tuned_as: System | None = None  # the system whose tuned rate and steps it uses, if it is not tuned itself
+    against: str = ""  # in the ablation, the system that it differs from by one change
 
     @property
     def is_pretrained(self) -> bool:
@@ -33,11 +33,14 @@ class System:
         return self.kind != "sdcup" or task in SDCUP_TASKS
 
 
-def _entrants(pretrain: PretrainSettings, study: StudySettings) -> dict[str, System]:
+def _systems(pretrain: PretrainSettings, settings: LearnerComparisonSettings) -> dict[str, System]:
     shared = ("local_pages", "processes", "batches_per_step", "workers", "bf16", "checkpoint_seconds", "seed")
     model = ModelSettings(pretrain.model.backbone, pretrain.model.layers)
     ours = PretrainSettings(
-        model, minutes=study.minutes, frozen_layers=model.layers, **{name: getattr(pretrain, name) for name in shared}
+        model,
+        minutes=settings.minutes,
+        frozen_layers=model.layers,
+        **{name: getattr(pretrain, name) for name in shared},
     )
     paper = replace(
         ours,
@@ -48,11 +51,11 @@ def _entrants(pretrain: PretrainSettings, study: StudySettings) -> dict[str, Sys
             encoding=EncodingSettings(layout="linearised", match_features=False),
         ),
         objectives=("mlm", "rrp", "crp"),
-        tables_per_batch=_PAPERS_BATCH,
-        learning_rate=study.pretrain_learning_rate,
-        backbone_learning_rate=study.pretrain_learning_rate,
+        tables_per_batch=_PAPER_BATCH,
+        learning_rate=settings.pretrain_learning_rate,
+        backbone_learning_rate=settings.pretrain_learning_rate,
         frozen_layers=0,
-        dropout=study.dropout,
+        dropout=settings.dropout,
     )
     systems = [
         System("lexical", "lexical", ours),
@@ -65,17 +68,17 @@ def _entrants(pretrain: PretrainSettings, study: StudySettings) -> dict[str, Sys
     return {system.name: system for system in systems}
 
 
-def compared(pretrain: PretrainSettings, study: StudySettings) -> list[System]:
-    known = _entrants(pretrain, study)
-    names = [name for name in dict.fromkeys(study.models) if name != "SDCUP" or study.sdcup]
+def compared(pretrain: PretrainSettings, settings: LearnerComparisonSettings) -> list[System]:
+    known = _systems(pretrain, settings)
+    names = [name for name in dict.fromkeys(settings.models) if name != "SDCUP" or settings.sdcup]
     if not names:
         raise FewtabError("compare_learners.sdcup must name SDCUP's checkpoint file")
     return [known[name] for name in names]
 
 
-def ablated(pretrain: PretrainSettings, study: StudySettings) -> list[System]:
-    """Each adds one thing to the one before, up to our default. The last two each take one thing from that."""
-    known = _entrants(pretrain, study)
+def ablated(pretrain: PretrainSettings, settings: LearnerComparisonSettings) -> list[System]:
+    """Each system adds one part to the one before, up to our default. The last two each remove one part from that."""
+    known = _systems(pretrain, settings)
     paper, ours = known["FewTPT-paper"], known["FewTPT"]
     steps = [known["BERT"]]
 
@@ -97,4 +100,4 @@ def ablated(pretrain: PretrainSettings, study: StudySettings) -> list[System]:
         "no cell layers": replace(ours.settings, model=replace(ours.settings.model, cell_layers=0)),
         "no balanced sampling": replace(ours.settings, balance=0.0),
     }
-    return [*steps, *(System(name, "fewtpt", own, ours, steps[-1].name) for name, own in without.items())]
+    return [*steps, *(System(name, "fewtpt", changed, ours, steps[-1].name) for name, changed in without.items())]
