@@ -50,7 +50,7 @@ def test_each_format_as_one_document_or_as_lines(tmp_path, document):
 def test_the_passage_is_cut_around_the_stated_answer(tmp_path):
     passage = "茶" + "一" * 500 + "绿茶" + "二" * 500
     document = {"context": passage, "question": "什么？", "answers": [{"text": "茶", "answer_start": 502}]}
-    [reading] = read(tmp_path, json.dumps(document))
+    [example] = read(tmp_path, json.dumps(document))
     assert example.prompt.passage == "一" * (AROUND_ANSWER - 1) + "绿茶" + "二" * AROUND_ANSWER
 
 

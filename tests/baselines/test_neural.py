@@ -55,26 +55,26 @@ def ids_of(sequence):
     return np.frombuffer(sequence, np.int32).reshape(-1, 3)
 
 
-def spelled(reader, encoded):
-    tokenizer = reader.encoder.vocabulary.tokenizer
+def detokenized(model, encoded):
+    tokenizer = model.encoder.vocabulary.tokenizer
     return ["".join(map(tokenizer.id_to_token, ids_of(sequence)[:, 0])) for sequence in encoded.layout.sequences]
 
 
 def test_flat_bert_is_transformers_bert_on_the_rows_in_order(bert, tiny_backbone):
     encoded = bert.encoder(TEAS.selected(range(3)), "哪里")
-    assert spelled(bert, encoded) == ["[CLS]哪里[SEP]品名|产地[SEP]龙井|杭州[SEP]毛峰|黄山[SEP]"]
+    assert detokenized(bert, encoded) == ["[CLS]哪里[SEP]品名|产地[SEP]龙井|杭州[SEP]毛峰|黄山[SEP]"]
     ids = torch.tensor(ids_of(encoded.layout.sequences[0]).T[:, None]).long()
     theirs = BertModel.from_pretrained(tiny_backbone)(ids[0], token_type_ids=ids[1])[0][0]
-    reading = bert.model(collate([encoded]))
-    torch.testing.assert_close(reading.tokens, theirs)
-    torch.testing.assert_close(reading.cells[-1], theirs[-3:-1].mean(0))
+    output = bert.model(collate([encoded]))
+    torch.testing.assert_close(output.tokens, theirs)
+    torch.testing.assert_close(output.cells[-1], theirs[-3:-1].mean(0))
 
 
 def test_the_snapshot_is_the_three_rows_that_share_most_with_the_text(tabert):
     encoded = tabert.encoder(TEAS, "祁门白茶毛峰")
     assert encoded.cells.rows == [0, 2, 4, 5]
-    assert spelled(tabert, encoded)[0] == "[CLS]祁门白茶毛峰[SEP]品名|文本|毛峰[SEP]产地|文本|黄山[SEP]"
-    bare = spelled(tabert, tabert.encoder(replace(TEAS.selected(range(2)), header_rows=0), "茶"))
+    assert detokenized(tabert, encoded)[0] == "[CLS]祁门白茶毛峰[SEP]品名|文本|毛峰[SEP]产地|文本|黄山[SEP]"
+    bare = detokenized(tabert, tabert.encoder(replace(TEAS.selected(range(2)), header_rows=0), "茶"))
     assert bare == ["[CLS]茶[SEP]文本|品名[SEP]文本|产地[SEP]", "[CLS]茶[SEP]品名|文本|龙井[SEP]产地|文本|杭州[SEP]"]
 
 
@@ -103,35 +103,35 @@ def test_a_masked_column_hides_its_name_in_every_row_and_shows_its_values(tabert
 def test_tabert_learns_its_objectives(pretraining):
     curve = pretraining[1]
     for objective in ("mlm_text", "masked_columns", "cell_values"):
-        losses = [own[objective] for own in curve.values() if objective in own]
+        losses = [step[objective] for step in curve.values() if objective in step]
         assert np.mean(losses[-5:]) < 0.85 * losses[0]
 
 
 @pytest.mark.parametrize("name", ["bert", "tabert"])
 def test_any_table_is_read_within_berts_length(name, request):
-    reader, rng = request.getfixturevalue(name), Random(0)
+    model, rng = request.getfixturevalue(name), Random(0)
     for _ in range(40):
         height, width = rng.choice([1, 2, 5, 60]), rng.choice([1, 2, 7, 90])
         grid = tuple(tuple("茶" * rng.choice([0, 1, 30]) for _ in range(width)) for _ in range(height))
         merges = ((0, 0, height - 1, 0),) if height > 1 and rng.random() < 0.3 else ()
         table = Table(grid, rng.randint(0, min(2, height)), 0, merges, rng.choice(["", "标题"]))
-        encoded = reader.encoder(table, rng.choice(["", "哪种茶", "茶" * 250]))
+        encoded = model.encoder(table, rng.choice(["", "哪种茶", "茶" * 250]))
         assert max(map(layouts.length, encoded.layout.sequences)) <= MAX_TOKENS
-        reading = reader.model(collate([encoded]))
-        assert all(part.isfinite().all() for part in (reading.nodes, reading.rows, reading.columns))
+        output = model.model(collate([encoded]))
+        assert all(part.isfinite().all() for part in (output.nodes, output.rows, output.columns))
 
 
 @pytest.mark.parametrize("task", tasks_of("FewTPT"))
 @pytest.mark.parametrize("name", ["bert", "tabert"])
 def test_a_baseline_learns_its_support_set(name, task, sample, request):
     chosen, metric = sample[task], TASKS[task].headline_metric
-    support = [chosen.train[at] for case in TASKS[task].cases(chosen.train)[::7][:8] for at in case]
+    support = [chosen.train[i] for case in TASKS[task].cases(chosen.train)[::7][:8] for i in case]
     settings = AdaptSettings(
         0, min_steps=100, max_steps=100, batch_size=8, learning_rate=5e-3, backbone_learning_rate=5e-3
     )
-    exam = EvalSet(task, support)
+    eval_set = EvalSet(task, support)
     predictor = FewTPTLearner(request.getfixturevalue(name), settings).fit(task, support, chosen.labels, 0)
-    assert exam.score(exam.predict(predictor))[metric] >= 70
+    assert eval_set.score(eval_set.predict(predictor))[metric] >= 70
 
 
 @pytest.fixture(scope="module")
