@@ -1,6 +1,6 @@
 """Pre-trains TaBERT on FewTPT's tables and texts, and loads the result.
 
-Its objectives are mobjectives column prediction, cell value recovery, and mobjectives words of the text.
+Its objectives are masked column prediction, cell value recovery, and masked words of the text.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import nn
 from torch.nn import functional
-from transformers import BertForMobjectivesLM
+from transformers import BertForMaskedLM
 from transformers.models.bert.modeling_bert import BertLMPredictionHead
 
 from fewtab.artifacts import atomic, read_manifest, write_manifest
@@ -44,14 +44,14 @@ FORMAT, VERSION = "TaBERT", 1
 
 class TrainingBatch(NamedTuple):
     batch: Batch
-    words: torch.Tensor  # [mobjectives tokens, 2] node, and token id
-    columns: torch.Tensor  # [tokens of mobjectives names and types, 2] column, and token id
-    values: torch.Tensor  # [tokens of mobjectives columns' values, 3] node, position in its sequence, and token id
+    words: torch.Tensor  # [masked tokens, 2] node, and token id
+    columns: torch.Tensor  # [tokens of masked names and types, 2] column, and token id
+    values: torch.Tensor  # [tokens of masked columns' values, 3] node, position in its sequence, and token id
 
 
-def mobjectives_batch(examples: Sequence[Encoded], encoder: Encoder, rng: Random) -> TrainingBatch:
-    """A mobjectives column loses its name and type in every row, and keeps its values."""
-    blank, mobjectives = encoder.vocabulary.mask, []
+def masked_batch(examples: Sequence[Encoded], encoder: Encoder, rng: Random) -> TrainingBatch:
+    """A masked column loses its name and type in every row, and keeps its values."""
+    blank, masked = encoder.vocabulary.mask, []
     words: list[tuple[int, int]] = []
     columns: list[tuple[int, int]] = []
     values: list[tuple[int, int, int]] = []
@@ -70,11 +70,11 @@ def mobjectives_batch(examples: Sequence[Encoded], encoder: Encoder, rng: Random
                 node, start = first_node + example.first_cell + cell, int(example.layout.spans[cell, 2, 1])
                 values += [(node, start + i, token) for i, token in enumerate(tokens.values[cell])]
         blanked = replace(tokens, text=tuple(text), names=names, types=types)
-        mobjectives.append(replace(example, tokens=blanked, layout=encoder.lay_out(blanked)))
+        masked.append(replace(example, tokens=blanked, layout=encoder.lay_out(blanked)))
         first_node, first_column = first_node + len(example.features), first_column + width
     blanks = ((words, 2), (columns, 2), (values, 3))
     return TrainingBatch(
-        collate(mobjectives), *(torch.tensor(rows, dtype=torch.long).view(-1, size) for rows, size in blanks)
+        collate(masked), *(torch.tensor(rows, dtype=torch.long).view(-1, size) for rows, size in blanks)
     )
 
 
@@ -89,15 +89,13 @@ class Pretraining(nn.Module):
             *(nn.Linear(width, width, bias=False), nn.GELU(), nn.LayerNorm(width)),
         )
 
-    def forward(self, mobjectives: TrainingBatch) -> dict[str, torch.Tensor]:
-        output, backbone = self.model(mobjectives.batch), self.model.backbone
-        positioned = torch.cat(
-            [gather(output.nodes, mobjectives.values[:, 0]), backbone.positions(mobjectives.values[:, 1])], 1
-        )
+    def forward(self, masked: TrainingBatch) -> dict[str, torch.Tensor]:
+        output, backbone = self.model(masked.batch), self.model.backbone
+        positioned = torch.cat([gather(output.nodes, masked.values[:, 0]), backbone.positions(masked.values[:, 1])], 1)
         objectives = {
-            "mlm_text": (gather(output.nodes, mobjectives.words[:, 0]), mobjectives.words[:, 1]),
-            "mobjectives_columns": (gather(output.columns, mobjectives.columns[:, 0]), mobjectives.columns[:, 1]),
-            "cell_values": (self.recover(positioned), mobjectives.values[:, 2]),
+            "mlm_text": (gather(output.nodes, masked.words[:, 0]), masked.words[:, 1]),
+            "masked_columns": (gather(output.columns, masked.columns[:, 0]), masked.columns[:, 1]),
+            "cell_values": (self.recover(positioned), masked.values[:, 2]),
         }
         losses = {
             name: functional.cross_entropy(self.mlm(states).float(), ids)
@@ -117,10 +115,10 @@ class _Batches:
         size = self.settings.tables_per_batch
         located = map(self.stream.locate, range(number * size, (number + 1) * size))
         examples = [self.encoder(records[i].table, aligned_text(records[i])) for records, i in located]
-        return mobjectives_batch(examples, self.encoder, Random(f"batch {number} of seed {self.settings.seed}"))
+        return masked_batch(examples, self.encoder, Random(f"batch {number} of seed {self.settings.seed}"))
 
 
-def _untrained(settings: ModelSettings, bert: BertForMobjectivesLM, tokenizer: Tokenizer) -> tuple[TaBERT, Encoder]:
+def _untrained(settings: ModelSettings, bert: BertForMaskedLM, tokenizer: Tokenizer) -> tuple[TaBERT, Encoder]:
     model = TaBERT(settings, BertShape.of(bert.config))
     model.backbone.start_from(bert.bert.state_dict())
     return model, SnapshotEncoder(settings.encoding, Vocabulary(tokenizer), IDF.among([]))
