@@ -133,6 +133,8 @@ def test_a_footer_becomes_notes(below):
         (f"{NAMES}\n{LEDGER}\n注：未经审计\n\n库存\n品名|数量\n茶|3\n米|4", [(NAMES, 3), ("品名|数量", 2)]),
         (f"品名|数量\n茶|3\n米|4\n\n{NAMES}\n{LEDGER}", [("品名|数量", 2), (NAMES, 3)]),
         (f"流水\n{NAMES}\n{LEDGER}\n第1页\n\n流水\n{NAMES}\n{LEDGER}", [(NAMES, 6)]),
+        ("2024年5月|销售一部|经理|张三\n日期|客户|产品|金额\n2024-05-01|甲|茶|5", [("日期|客户|产品|金额", 1)]),
+        (f"Item||Summary Amt.\nBrought in||500.00\nCredits||10.00\nLeft||510.00\n\n{NAMES}\n{LEDGER}", [(NAMES, 3)]),
         # Rows that are records, whatever they look like.
         ("收件人|电话|地址\n王芳|13800138000|漕溪北路\n刘强\n陈静", [("收件人|电话|地址", 3)]),
         ("收件人|电话|地址\n刘强\n陈静", [("收件人|电话|地址", 2)]),
@@ -148,7 +150,7 @@ def test_layouts(text, expected):
 def test_sections_totals_remarks_and_units():
     (table,) = read(
         """经营情况|<|<
-        编制：财务部||单位：亿元
+        编制单位：财务部||单位：亿元
         业务|2023年|2024年
         国内|<|<
         零售|4.5|5.0
@@ -160,7 +162,11 @@ def test_sections_totals_remarks_and_units():
         合计|7.5|9.0
         注：未经审计"""
     )
-    assert (table.title, table.remarks, table.notes) == ("经营情况", ("编制：财务部 单位：亿元",), ("注：未经审计",))
+    assert (table.title, table.remarks, table.notes) == (
+        "经营情况",
+        ("编制单位：财务部 单位：亿元",),
+        ("注：未经审计",),
+    )
     assert table.row_roles == ("section", "data", "data", "subtotal", "section", "data", "total")
     assert table.units == ("", "亿元", "亿元")
 

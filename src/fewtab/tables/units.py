@@ -13,7 +13,7 @@ _LONGEST_LINE = 300  # characters of a name or remark that are searched
 _BRACKETED = re.compile(r"[(（\[【]([^()（）\[\]【】]*)[)）\]】]")
 _UNIT_LABEL = re.compile(r"(?:单位\s*[:：为是]|\bunits?\s*:)\s*", re.IGNORECASE)
 _STATED_UNIT = re.compile(
-    rf"{_UNIT_LABEL.pattern}([^()（）。;；\n]+)|\bin ((?:thousand|million|billion)s(?: of \w+)?|\S+(?: \w+)?)",
+    rf"{_UNIT_LABEL.pattern}(?=([^()（）。;；\n]+))|\bin ((?:thousand|million|billion)s(?: of \w+)?|\S+(?: \w+)?)",
     re.IGNORECASE,
 )
 _NAME_SEPARATOR = re.compile(r"[/_,，:：\s]+")

@@ -58,7 +58,7 @@ def _without_page_breaks(table: Table, preamble: set[tuple[str, ...]]) -> Table:
 def _table(rows: SheetRows, block: Block) -> Table:
     sheet, body = rows.sheet, rows.rows[block.head : block.foot]
     columns = [column for column in range(sheet.width) if any(row[column] for row in body)]
-    table = sheet.selected(rows.numbers[block.head : block.foot], columns if len(columns) < sheet.width else None)
+    table = rows.selected(rows.numbers[block.head : block.foot], columns if len(columns) < sheet.width else None)
     preamble = {tuple(dict.fromkeys(rows.texts(i))) for i in range(block.start, block.head)}
     table = _without_page_breaks(with_header(table, rows.classifier), preamble)
     title, remarks = _title_and_remarks(rows, block)
@@ -75,7 +75,7 @@ def _tables(sheet: Table, classifier: HeaderClassifier, may_cut_blocks: bool) ->
         for block in blocks:
             # A column may be blank in one block only, as between two small tables above a wide one.
             if may_cut_blocks and len(blocks) > 1:
-                band = part.selected(range(rows.numbers[block.start], rows.numbers[block.stop - 1] + 1))
+                band = rows.selected(range(rows.numbers[block.start], rows.numbers[block.stop - 1] + 1))
                 if len(side_by_side(band, classifier)) > 1:
                     yield from _tables(band, classifier, may_cut_blocks=False)
                     continue

@@ -37,7 +37,14 @@ def _is_upper_level(rows: SheetRows, i: int) -> bool:
         return not rows.has_detail_labels(i) or upper[0] == lower[0]
     if len(cells) == 2 and not rows.has_detail_labels(i):  # a label and its value touch; the names of groups do not
         return max(cells) > 1 or (len(rows.cells(i + 1)) == 2 and not rows.is_details(i))
-    return not rows.is_details(i)
+    return not (rows.is_details(i) or _is_values_over_names(rows, i))
+
+
+def _is_values_over_names(rows: SheetRows, i: int) -> bool:
+    """Whether a row of distinct words that are no names, such as 销售一部 and 张三, stands right above known names."""
+    texts = rows.texts(i)
+    is_as_wide = len(set(texts)) >= len(rows.cells(i + 1))
+    return is_as_wide and rows.name_score(texts) < 0.5 and rows.name_score(rows.texts(i + 1)) > 1.5
 
 
 def _is_table(rows: SheetRows, start: int, header: int) -> bool:
@@ -54,7 +61,8 @@ def _is_table(rows: SheetRows, start: int, header: int) -> bool:
         return False
     if rows.has_only_names(start) and not rows.is_details(start):
         return len(run) > 2 or rows.is_header(start)
-    return len({tuple(map(kind_of, rows.rows[i])) for i in run}) <= len(run) / 3  # records with no header
+    is_first = start == 0 or rows.follows_blank(start) or len(rows.cells(start - 1)) == 1
+    return is_first and len({tuple(map(kind_of, rows.rows[i])) for i in run}) <= len(run) / 3  # records with no header
 
 
 def _is_preamble(rows: SheetRows, i: int) -> bool:
@@ -80,6 +88,8 @@ def _is_preamble(rows: SheetRows, i: int) -> bool:
     if _is_table(rows, i, header) or (header > i + 1 and count >= len(rows.cells(header)) and rows.is_header(i)):
         return False
     if rows.is_line(i) or rows.is_details(i) or count < len(rows.cells(header)):
+        return True
+    if header == i + 1 and _is_values_over_names(rows, i):
         return True
     return not rows.has_only_names(i) and rows.contrast(i, rows.kinds(rows.body_below(header)))[1] == 0
 
@@ -144,7 +154,7 @@ def _is_note(rows: SheetRows, i: int, kinds: dict[int, Kind], usual: dict[int, s
         return not NOTE.match(model) and bool(is_marked or _fit(rows, i, kinds) < 1 or rows.follows_blank(i))
     is_misplaced = kind_of(lead) == "word" and kinds.get(column) != "word"
     if not others:
-        is_sentence = (_SENTENCE.fullmatch(lead) or rows.follows_blank(i)) and len(lead) > len(model) + 2
+        is_sentence = (_SENTENCE.fullmatch(lead[:200]) or rows.follows_blank(i)) and len(lead) > len(model) + 2
         return is_misplaced or rows.is_merged(i) or bool(is_sentence or CLOSING_LINE.match(lead))
     if is_misplaced and amounts and all(amounts) and len(amounts) == len(others):
         return rows.follows_blank(i)  # or else a closing balance

@@ -1,10 +1,12 @@
 """What each row of a sheet looks like: a line of text, names beside values, column names, or a record."""
 
 import re
+from bisect import bisect, bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 from typing import Literal
 
@@ -75,11 +77,18 @@ class SheetRows:
         for top, left, bottom, right in sheet.merges:
             for number in range(top, bottom + 1) if left < right else ():
                 self._spans[number].append(range(left + 1, right + 1))
+        self._merges = sorted(sheet.merges)
+        self._lowest = list(accumulate((region[2] for region in self._merges), max))  # of the regions so far
         self._headers: dict[int, bool] = {}
         self.last_wide = next((i for i in reversed(range(len(self))) if len(self.cells(i)) > 1), -1)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def selected(self, numbers: Sequence[int], columns: Sequence[int] | None = None) -> Table:
+        """`sheet.selected`, in a time that does not grow with the merged regions above and below these grid rows."""
+        start, stop = bisect_left(self._lowest, numbers[0]), bisect(self._merges, (numbers[-1] + 1,))
+        return replace(self.sheet, merges=tuple(self._merges[start:stop])).selected(numbers, columns)
 
     def cells(self, i: int) -> dict[int, str]:
         """A row's texts by column. A merged cell counts once."""
