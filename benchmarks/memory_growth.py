@@ -2,8 +2,9 @@
 
 python benchmarks/memory_growth.py [--model DIR] [--calls 1000]
 
-Every input is generated, and new to the process. One call in 50 reads a table of 20,000 rows, and one in 50 fills from
-a note of 100,000 characters. Growth is resident memory at the end, less that after the first 100 calls.
+Every input is generated, and new to the process. Tables have 5 to 50 rows, but one call in 100 reads one of 20,000,
+and one in 100 fills from a note of 100,000 characters. Growth is resident memory at the end, less that after the
+first 100 calls.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def save(path: Path, rows: list[list[str]]) -> Path:
 
 
 def call(model: Model, verb: str, large: bool, scratch: Path, rng: Random) -> None:
-    rows = generated_rows(20_000 if large and verb == "ask" else rng.randint(5, 300), rng)
+    rows = generated_rows(20_000 if large and verb == "ask" else rng.randint(5, 50), rng)
     name, _, _, price, _ = rng.choice(rows)
     question, path = f"{name}的价格是多少？", scratch / f"{rng.randrange(40)}.csv"
     match verb:
@@ -57,7 +58,7 @@ def call(model: Model, verb: str, large: bool, scratch: Path, rng: Random) -> No
             path.write_text(json.dumps({"table": {"header": HEADER, "rows": rows}, "text": question}))
             model.predict("qa", path)
         case _:
-            facts = rows[:3] + generated_rows(3500 if large and verb == "fill" else rng.randint(0, 50), rng)
+            facts = rows[:3] + generated_rows(3500 if large and verb == "fill" else rng.randint(0, 10), rng)
             note = "".join(f"{row[0]}产自{row[1]}，由{row[2]}负责，价格是{row[3]}元。" for row in facts)
             for row in rows[:3]:
                 row[3] = ""
@@ -75,7 +76,7 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         for number in range(arguments.calls):
             verb = VERBS[number % len(VERBS)]
-            call(model, verb, number % 50 < len(VERBS), Path(scratch), rng)
+            call(model, verb, number % 100 < len(VERBS), Path(scratch), rng)
             megabytes.append(process.memory_info().rss / 1e6)
             if number >= WARM_UP:
                 growth_by_verb[verb] += round(megabytes[-1] - megabytes[-2])

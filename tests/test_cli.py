@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+import fewtab
 from fewtab.cli.main import main
 
 NOTE = "毛峰的价格是90。"
@@ -44,6 +45,13 @@ def test_fill_replaces_its_own_output_and_keeps_a_private_note_private(run, tmp_
     for _ in range(2):
         assert run("fill", "t.csv", "--text-file", "note.txt", "-o", "out.csv", "--threshold", "0")[0] == 0
     assert [path.stat().st_mode & 0o777 for path in tmp_path.glob("out.csv*")] == [0o600] * 2
+
+
+def test_half_an_emoji_in_a_note_or_a_question_changes_nothing(request):
+    model = fewtab.load(request.config.rootpath / "tests/release/v1/models")
+    table = {"header": ["品名", "产地", "价格"], "rows": [["龙井", "杭州", "120"], ["毛峰", "黄山", None]]}
+    assert model.fill(table, f"\ud83d{NOTE}", threshold=0)["prediction"] == ["90"]
+    assert model.ask(table, "龙井的产地是哪里？\ud83d")["prediction"] == "杭州"
 
 
 def test_control_characters_and_a_name_in_gbk_reach_the_terminal_as_escapes(run, tmp_path):

@@ -100,7 +100,7 @@ def test_a_damaged_sheet_is_named_and_the_others_are_searched(tmp_path, caplog):
 
 
 def test_only_the_latest_indexes_stay_in_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "_indexes", index.LRUCache(10_000, index._indexes.getsizeof))
+    monkeypatch.setattr(index, "_indexes", index.byte_cache(10_000, index._indexes.getsizeof))
     for number in range(10):
         assert best_title(make(tmp_path / str(number), f"茶{number}"), "编号") == f"茶{number}"
     assert 1 <= len(index._indexes) < 5

@@ -11,18 +11,19 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from operator import attrgetter
 from pathlib import Path
 from threading import Lock
 from typing import Any, BinaryIO
 
 import numpy as np
-from cachetools import LRUCache
 from tqdm import tqdm
 
 from fewtab import paths
 from fewtab.artifacts import atomic, read_json, remove, write_json
 from fewtab.errors import FewtabError, printable
 from fewtab.hashing import files_under, json_hash
+from fewtab.nn.cache import MB, byte_cache
 from fewtab.retrieval.bm25 import BM25, table_terms
 from fewtab.tables.files import SUFFIXES, read_tables
 from fewtab.tables.source_map import SourceMap
@@ -33,7 +34,7 @@ logger = logging.getLogger(__name__)
 VERSION = 4  # of an entry's format, and of how files are read; entries of another version are replaced
 MAX_FILES = 100_000
 _UNUSED_SECONDS = 30 * 24 * 3600  # an index is deleted when nobody has searched it for this long
-_CACHE_BYTES = 32 << 20  # for each of the two caches in memory; a larger item is kept alone
+_CACHE_BYTES = 32 * MB  # for each of the two caches in memory; a larger item is kept alone
 _FOLDER = "folder.json"  # an index's record of the folder that it belongs to
 
 
@@ -111,14 +112,14 @@ class _Index:
     size: int  # bytes in memory, roughly
 
 
-def _table_size(table: Table) -> int:
-    """Bytes in memory, roughly."""
+def table_bytes(table: Table) -> int:
+    """An estimate of a table's size in memory."""
     return sum(80 * len(row) + 2 * sum(map(len, row)) for row in table.grid) + 2000
 
 
 _lock = Lock()
-_indexes = LRUCache[Any, _Index](_CACHE_BYTES, lambda index: min(index.size, _CACHE_BYTES))
-_tables = LRUCache[Any, tuple[_Entry, Table]](_CACHE_BYTES, lambda item: min(_table_size(item[1]), _CACHE_BYTES))
+_indexes = byte_cache(_CACHE_BYTES, attrgetter("size"))  # by the index's folder
+_tables = byte_cache(_CACHE_BYTES, lambda item: table_bytes(item[1]))  # (file, number): its entry and table
 
 
 def _table(entry: _Entry, number: int) -> Table | None:

@@ -1,6 +1,5 @@
 """`Model`, which `fewtab.load` returns: a model folder with one method for each verb."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from os import PathLike
@@ -15,7 +14,7 @@ from fewtab.api.embeddings import Embeddings, embed
 from fewtab.api.filling import filled_frame, write_record
 from fewtab.api.finetuning import finetune
 from fewtab.api.folders import KINDS, find_finetuned, find_models
-from fewtab.api.index import best_tables
+from fewtab.api.index import best_tables, table_bytes
 from fewtab.api.tasks import TaskModel
 from fewtab.artifacts import read_json
 from fewtab.errors import FewtabError
@@ -32,7 +31,7 @@ from fewtab.tables.files.reader import naming, read_text
 from fewtab.tables.table import Table
 
 type File = str | PathLike[str]
-FILE_CACHE_BYTES = 512 * MB  # of tables read from files; a larger table is kept alone
+FILE_CACHE_BYTES = 32 * MB  # of tables read from files; a larger table is kept alone
 _ASKED_TABLES = 3  # of a folder, for one question
 
 
@@ -64,7 +63,7 @@ class Model:
         self.models = find_models(self.folder)
         self._finetuned = find_finetuned(self.models)
         self._loaded: dict[Path, Any] = {}
-        self._files = byte_cache(FILE_CACHE_BYTES, _table_bytes)
+        self._files = byte_cache(FILE_CACHE_BYTES, table_bytes)
 
     @property
     def cards(self) -> dict[str, Record]:
@@ -242,8 +241,3 @@ class Model:
         shares = np.exp(scores - np.logaddexp.reduce(scores))
         best = np.argsort(-scores, kind="stable")[:top]
         return [_Hit(examples[i], float(scores[i]), float(shares[i])) for i in best]
-
-
-def _table_bytes(table: Table) -> int:
-    """An upper bound on a table's memory: a string that several cells share is counted for each."""
-    return sum(sys.getsizeof(row) + sum(map(sys.getsizeof, row)) for row in table.grid)

@@ -140,7 +140,8 @@ def _segmentation_features(part: Part) -> np.ndarray:
     """Chinese word boundaries and parts of speech from jieba. A one-layer BERT knows little of either."""
     import rjieba  # only the Chinese checkpoint needs it
 
-    tagged = rjieba.tag(part.text) if part.spans else []
+    text = part.text.encode(errors="replace").decode()  # half an emoji becomes one "?", so the offsets hold
+    tagged = rjieba.tag(text) if part.spans else []
     lengths = np.array([len(word) for word, _ in tagged], dtype=np.int64)
     tags = np.zeros((len(tagged) + 1, len(_TAGS)))  # the last row stands for what lies beyond either end
     for i, (_, tag) in enumerate(tagged):
