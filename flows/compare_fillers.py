@@ -1,4 +1,4 @@
-"""MuCeF beside its baselines, the thesis's model and the ablation. It is outside the default run."""
+"""Compares MuCeF with its baselines, the thesis's model and its ablations. It is not a DVC stage."""
 
 from prefect import flow
 

@@ -19,7 +19,7 @@ from fewtab.problems import TASKS, tasks_of
 from fewtab.reports.learners import ablation_table
 from flows.ablate_fewtpt import ablate_fewtpt
 from flows.compare_learners import compare_learners
-from tasks.comparisons import open_study
+from tasks.comparisons import learner_experiment
 
 
 @pytest.fixture
@@ -73,7 +73,9 @@ def test_rate_and_steps_are_chosen_on_dev_and_used_on_query(sections, monkeypatc
 
     monkeypatch.setattr("fewtab.baselines.comparison.learners._SetRuns.run", run)
     params = parse_params(overridden(sections, {"compare_learners.learning_rates": [1e-4, 3e-4]}), "test")
-    list(open_study(params).score(compared(params.pretrain, params.compare_learners)[1], "qa", [(1, 0)], "query"))
+    list(
+        learner_experiment(params).score(compared(params.pretrain, params.compare_learners)[1], "qa", [(1, 0)], "query")
+    )
     assert asked == [(1e-4, 1, "dev"), (3e-4, 1, "dev"), (3e-4, 2, "dev"), (3e-4, 1, "query")]
 
 

@@ -1,4 +1,4 @@
-"""The comparison's and the ablation's tables and pictures, with the terms on which each model ran."""
+"""The reports of `compare_learners` and `ablate_fewtpt`: scores, plots, and how each model was trained and tuned."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -16,7 +16,7 @@ from fewtab.reports.grid import caveats, learning_curves, spread, summarise
 from fewtab.reports.markdown import markdown_table
 from fewtab.reports.plots import Panel, save_plot
 
-type Trials = Mapping[tuple[str, str], Sequence[Trial]]  # by entrant and set
+type Trials = Mapping[tuple[str, str], Sequence[Trial]]  # by system and set
 
 
 def comparison_table(results: Sequence[Result]) -> str:
@@ -25,20 +25,20 @@ def comparison_table(results: Sequence[Result]) -> str:
     models, rows = list(summary.model.unique()), []
     for (name, metric, n), scores in summary.groupby(["set", "metric", "n"], sort=False):
         cells = dict(zip(scores.model, map(spread, scores.score, scores["std"], scores.draws), strict=True))
-        rows.append([*map(str, (name, metric, n, scores.draws.max())), *(cells.get(model, "") for model in models)])
+        rows.append([name, metric, n, scores.draws.max(), *(cells.get(model, "") for model in models)])
     return markdown_table(["set", "metric", "N", "draws", *models], rows)
 
 
 def _by_draw(results: Sequence[Result]) -> dict[str, pd.DataFrame]:
-    """For each set and its metric, the scores as draws by entrants."""
+    """For each set and its metric, the scores with a row a draw and a column a system."""
     scores = pd.DataFrame(
         {"set": f"{r.set}: {metric}", "model": r.model, "draw": r.draw, "score": r.scores[metric]}
         for r in results
         for metric in [TASKS[r.task].headline_metric]
     )
     return {
-        str(name): own.pivot_table("score", "draw", "model", sort=False)
-        for name, own in scores.groupby("set", sort=False)
+        str(name): rows.pivot_table("score", "draw", "model", sort=False)
+        for name, rows in scores.groupby("set", sort=False)
     }
 
 
@@ -51,9 +51,9 @@ def ablation_table(results: Sequence[Result], systems: Sequence[System]) -> str:
     for system in systems:
         rows.append([_label(system)])
         for scores in sets.values():
-            own, gain = scores[system.name], scores[system.name] - scores[system.against or system.name]
+            score, gain = scores[system.name], scores[system.name] - scores[system.against or system.name]
             shown = "+" * bool(gain.mean() >= 0) + spread(gain.mean(), gain.std(), len(gain))
-            rows[-1] += [spread(own.mean(), own.std(), len(own)), shown if system.against else ""]
+            rows[-1] += [spread(score.mean(), score.std(), len(score)), shown if system.against else ""]
         rows[-1].append(f"{fmean(r.seconds for r in results if r.model == system.name):.0f}")
     return markdown_table(["", *(title for name in sets for title in (name, "gain")), "seconds a run"], rows)
 
@@ -64,16 +64,16 @@ def ablation_bars(results: Sequence[Result], systems: Sequence[System]) -> list[
     return [Panel(name, scores.mean(), scores.std().fillna(0)) for name, scores in sets.items()]
 
 
-def terms(study: LearnerExperiment, systems: Sequence[System], trials: Trials) -> str:
+def training_tables(experiment: LearnerExperiment, systems: Sequence[System], trials: Trials) -> str:
     trained = [
-        [system.name, f"{own['seconds'] / 60:.1f}", f"{own['steps']:,}", f"{own['tables_seen']:,}"]
+        [system.name, f"{outcome['seconds'] / 60:.1f}", f"{outcome['steps']:,}", f"{outcome['tables_seen']:,}"]
         for system in systems
-        if system.is_pretrained and (own := study.outcome(system))
+        if system.is_pretrained and (outcome := experiment.outcome(system))
     ]
     tried = [
-        [*key, f"{trial.learning_rate:g}", str(trial.steps), f"{trial.dev_score:.1f}", "chosen" * (trial is best(own))]
-        for key, own in trials.items()
-        for trial in own
+        [*key, f"{trial.learning_rate:g}", trial.steps, f"{trial.dev_score:.1f}", "chosen" * (trial is best(tuning))]
+        for key, tuning in trials.items()
+        for trial in tuning
         if trial.steps
     ]
     model = systems[0].settings.model
@@ -95,18 +95,18 @@ def _write(folder: Path, title: str, parts: Sequence[str], panels: list[Panel], 
 
 
 def write_comparison(
-    folder: Path, study: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
+    folder: Path, experiment: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
 ) -> None:
-    parts = [comparison_table(results), terms(study, systems, trials)]
-    if most := study.settings.query_examples:
+    parts = [comparison_table(results), training_tables(experiment, systems, trials)]
+    if most := experiment.settings.query_examples:
         parts.insert(0, f"A set of more than {most:,} examples is scored on a sample of that size, the same for all.")
     _write(folder, "FewTPT and its baselines", parts, learning_curves(summarise(results)), results)
 
 
 def write_ablation(
-    folder: Path, study: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
+    folder: Path, experiment: LearnerExperiment, systems: Sequence[System], trials: Trials, results: Sequence[Result]
 ) -> None:
     legend = 'A gain is taken draw by draw: over the row above or, for a row with "no", over the last with "+".'
     parts = [legend, ablation_table(results, systems)]
     title, panels = f"The ablation at N = {results[0].n}", ablation_bars(results, systems)
-    _write(folder, title, [*parts, terms(study, systems, trials)], panels, results)
+    _write(folder, title, [*parts, training_tables(experiment, systems, trials)], panels, results)
