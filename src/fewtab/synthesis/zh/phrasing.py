@@ -30,7 +30,7 @@ def by_ending(name: str, entries: Mapping[str, Words]) -> Words:
 
 
 @lru_cache(maxsize=1 << 14)
-def _rewordings(text: str) -> list[str]:
+def rewordings(text: str) -> list[str]:
     found = ((word, group) for group in SYNONYMS for word in group if len(word) > 1 and word in text)
     return [text.replace(word, other, 1) for word, group in found for other in group if other != word]
 
@@ -66,8 +66,8 @@ def paraphrase(text: str, rng: Random, negatives: Sequence[str] = (), noise: flo
     as well as it fits `text`."""
     exact = _SPACE_IN_CHINESE.sub("", text.strip())
     mention = plain(text) if rng.random() < 0.85 else exact
-    if rng.random() < noise and (rewordings := _rewordings(mention)):
-        mention = rng.choice(rewordings)
+    if rng.random() < noise and (reworded := rewordings(mention)):
+        mention = rng.choice(reworded)
     if rng.random() < noise:
         mention = _garble(mention, rng)
     if mention == exact:

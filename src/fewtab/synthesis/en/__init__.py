@@ -1,0 +1,1 @@
+"""English wording for generated examples."""
