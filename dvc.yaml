@@ -70,10 +70,17 @@ stages:
     params: [pretrain]
     outs: [models/pretrained, reports/pretrain]
 
+  programs:
+    desc: FewTPT's program ranker, trained on generated questions. A killed run resumes from .fewtab/checkpoints.
+    cmd: sh stage.sh programs
+    deps: [.fewtab/stamps/programs.json, data/tpc, reports/validate/corpus-totals.json]
+    params: [programs]
+    outs: [models/programs, reports/programs]
+
   fit:
     desc: All five heads, fitted on all training labels.
     cmd: sh stage.sh fit
-    deps: [.fewtab/stamps/fit.json, data/fewtud, models/pretrained]
+    deps: [.fewtab/stamps/fit.json, data/fewtud, models/pretrained, models/programs]
     params: [fit]
     outs: [models/fewtpt, reports/fit]
 
@@ -121,6 +128,7 @@ metrics:
   - reports/corpus/metrics.json
   - reports/fewtud/metrics.json
   - reports/pretrain/metrics.json
+  - reports/programs/metrics.json
   - reports/fit/metrics.json
   - reports/grid/metrics.json
   - reports/fill_data/metrics.json

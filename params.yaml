@@ -23,6 +23,9 @@ pretrain:
   steps: 60
   seed: 0
 
+programs:
+  steps: 0  # computed answers need more training than the demo has time for
+
 fewtud:
   seed: 0
 

@@ -6,7 +6,7 @@ from fewtab import paths
 from fewtab.nn.checkpoint import checkpoint_folder
 from fewtab.pipeline.params import Params
 from fewtab.pipeline.tracking.curves import training_run
-from tasks.fewtpt import calibrate_heads, fit_heads, save_model
+from tasks.fewtpt import add_ranker, calibrate_heads, fit_heads, save_model
 
 
 @flow(log_prints=True)
@@ -16,4 +16,5 @@ def fit(params: Params) -> None:
         model = fit_heads(paths.PRETRAINED, paths.FEWTUD, params.fit, curves, checkpoints / "state")
         calibrate_heads(model, paths.FEWTUD)
         save_model(model, paths.FEWTPT)
+        add_ranker(paths.PROGRAMS, paths.FEWTPT)
         curves.report(model.card.dev, paths.FIT_REPORT)

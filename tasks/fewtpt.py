@@ -1,11 +1,14 @@
 """Tasks that pre-train FewTPT, fit and calibrate its heads, and register it."""
 
+import shutil
 from pathlib import Path
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from fewtab.artifacts import atomic
 from fewtab.fewtpt import pretrain, storage
+from fewtab.fewtpt.ranking.ranker import SUBFOLDER
 from fewtab.fewtud import fitting
 from fewtab.pipeline.tracking.registry import register_version
 
@@ -14,6 +17,14 @@ pretrain_model = task(pretrain.pretrain, cache_policy=NO_CACHE)
 fit_heads = task(fitting.fit_heads, cache_policy=NO_CACHE)
 calibrate_heads = task(fitting.calibrate_heads, cache_policy=NO_CACHE)
 save_model = task(storage.save_model, cache_policy=NO_CACHE)
+
+
+@task
+def add_ranker(ranker: Path, model: Path) -> None:
+    """Copies the program ranker into the model's folder, if the `programs` stage trained one."""
+    if (ranker / "manifest.json").is_file():
+        with atomic(model / SUBFOLDER) as partial:
+            shutil.copytree(ranker, partial, copy_function=shutil.copyfile)
 
 
 @task(log_prints=True)

@@ -17,6 +17,7 @@ FILL = Path("data/fill")
 
 MODELS = Path("models")
 PRETRAINED = MODELS / "pretrained"
+PROGRAMS = MODELS / "programs"
 FEWTPT = MODELS / "fewtpt"
 MUCEF = MODELS / "mucef"
 
@@ -24,6 +25,7 @@ REPORTS = Path("reports")
 CORPUS_REPORT = REPORTS / "corpus"
 VALIDATE_REPORT = REPORTS / "validate"
 PRETRAIN_REPORT = REPORTS / "pretrain"
+PROGRAMS_REPORT = REPORTS / "programs"
 FEWTUD_REPORT = REPORTS / "fewtud"
 GRID_REPORT = REPORTS / "grid"
 FIT_REPORT = REPORTS / "fit"

@@ -13,6 +13,11 @@ from tempfile import TemporaryDirectory
 
 import torch
 from calls import GAPS, TASKS, TEAS, verb_results
+from fewtab.datasets.sample import labelled_sample
+from fewtab.fewtud.examples_file import write_examples
+from fewtab.mucef.data.building import build_fill_sets
+from fewtab.mucef.data.store import read_fill_sets, write_fill_sets
+from fewtab.mucef.fit import fit_mucef
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 import fewtab
@@ -21,7 +26,6 @@ from fewtab.corpus.alignment import relevance
 from fewtab.corpus.record import Record
 from fewtab.corpus.store import read_corpus, write_corpus
 from fewtab.datasets.loading import load_datasets
-from fewtab.datasets.sample import labelled_sample
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.datasets.store import read_sets, write_datasets
 from fewtab.fewtpt.fit import fit_heads
@@ -30,11 +34,7 @@ from fewtab.fewtpt.settings import FitSettings, ModelSettings, PretrainSettings
 from fewtab.fewtud import grid
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.building import build_sets
-from fewtab.fewtud.examples_file import write_examples
 from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
-from fewtab.mucef.data.building import build_fill_sets
-from fewtab.mucef.data.store import read_fill_sets, write_fill_sets
-from fewtab.mucef.fit import fit_mucef
 from fewtab.mucef.settings import ChineseSettings, FillDataSettings, MucefSettings
 from fewtab.tables.files import to_json
 

@@ -1,7 +1,7 @@
 """`Model`, which `fewtab.load` returns: a model folder with one method for each verb."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
+from functools import cached_property, wraps
 from os import PathLike
 from pathlib import Path
 from threading import RLock
@@ -9,7 +9,8 @@ from typing import Any, Concatenate, NamedTuple
 
 import numpy as np
 
-from fewtab.api.answers import answer_questions, answer_record, first_answer
+from fewtab.api.asking import Asker
+from fewtab.api.computing import declined
 from fewtab.api.embeddings import Embeddings, embed
 from fewtab.api.filling import filled_frame, write_record
 from fewtab.api.finetuning import finetune
@@ -27,11 +28,12 @@ from fewtab.problems.fill import CellFilling, FillExample, missing_cells
 from fewtab.problems.selection import CANDIDATES
 from fewtab.tables.editing import fill_output, fillable
 from fewtab.tables.files import from_frame, from_json, read_table
-from fewtab.tables.files.reader import naming, read_text
+from fewtab.tables.files.reader import naming, read_sheets, read_text
 from fewtab.tables.table import Table
 
 type File = str | PathLike[str]
 FILE_CACHE_BYTES = 32 * MB  # of tables read from files; a larger table is kept alone
+DECLINING_VERBS = {"ask": "qa", "verify": "verification"}  # each with the task whose examples it takes
 _ASKED_TABLES = 3  # of a folder, for one question
 
 
@@ -63,7 +65,7 @@ class Model:
         self.models = find_models(self.folder)
         self._finetuned = find_finetuned(self.models)
         self._loaded: dict[Path, Any] = {}
-        self._files = byte_cache(FILE_CACHE_BYTES, table_bytes)
+        self._files = byte_cache(FILE_CACHE_BYTES, lambda tables: sum(map(table_bytes, tables)))
 
     @property
     def cards(self) -> dict[str, Record]:
@@ -88,33 +90,32 @@ class Model:
             return source
         if not isinstance(source, str | PathLike):
             return from_frame(source) if hasattr(source, "columns") else from_json(source)
-        path = Path(source)
-        stat = path.stat() if path.is_file() else None
-        key = (path, sheet, stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
-        return get_or_make(self._files, key, lambda: read_table(path, sheet))
+        return get_or_make(
+            self._files, (*_file_key(Path(source)), sheet, 1), lambda: [read_table(Path(source), sheet)]
+        )[0]
 
     @_locked
     def ask(self, table: Any, question: str, *, sheet: str | None = None) -> Record:
-        """Finds the cell that answers a question, in a table or a folder of tables. If none does, `reason` says why."""
-        qa = self.task_model("qa")
+        """Looks up or computes the answer, in a table or a folder of tables. If there is none, `reason` says why."""
         if isinstance(table, str | PathLike) and Path(table).is_dir():
-            if fault := qa.check_language(Example(Table(()), question)):
-                raise FewtabError(fault)
+            self._asker.check_language("qa", question if isinstance(question, str) else "")
             hits = self._search(Path(table), question, _ASKED_TABLES)
-            answers = answer_questions(qa, [hit.example for hit in hits])
-            return answer_record(first_answer(answers, [hit.share for hit in hits]))
-        example = self._example(qa, table, question, sheet)
+            return self._asker.ask_folder([hit.example.table for hit in hits], [hit.share for hit in hits], question)
+        sheets = self._sheets(table, sheet)
+        example = task_named("qa").parse_example({"text": question}, sheets[0], labelled=False)
         if not example.table.rows:
             raise FewtabError("the table has no rows below its header")
-        record = answer_record(answer_questions(qa, [example])[0])
+        record = self._asker.ask(sheets, example.text)
         if hasattr(table, "columns") and record["cell"]:
             record["row"] = table.index[record["cell"][0] :][:1].tolist()[0]  # tolist gives Python's types
         return record
 
     @_locked
     def verify(self, table: Any, statement: str, *, sheet: str | None = None) -> Record:
-        """Says whether the table supports a statement."""
-        return self._predict_one("verification", table, statement, sheet)
+        """Says whether the table supports a statement. If it cannot tell, `prediction` is None."""
+        sheets = self._sheets(table, sheet)
+        example = task_named("verification").parse_example({"text": statement}, sheets[0], labelled=False)
+        return self._asker.verify(sheets, example.text)
 
     @_locked
     def columns(self, table: Any, question: str, *, sheet: str | None = None) -> Record:
@@ -186,10 +187,19 @@ class Model:
 
     @_locked
     def predict_records(self, task: str, records: Sequence[Mapping[str, Any]]) -> list[Record]:
-        """Runs `predict` on examples in memory, or `ask` if that is the task. No path in them is opened."""
-        model = self.task_model("qa" if task == "ask" else task)
-        examples = [parse_example(record, model.task.name, labelled=False) for record in records]
-        return list(map(answer_record, answer_questions(model, examples))) if task == "ask" else model.records(examples)
+        """Runs `predict` on examples in memory, or the verb `ask` or `verify`. No path in them is opened."""
+        examples = [parse_example(record, DECLINING_VERBS.get(task, task), labelled=False) for record in records]
+        if task not in DECLINING_VERBS:
+            return self.task_model(task).records(examples)
+        answers = []
+        for example in examples:
+            try:
+                self._asker.check_language(DECLINING_VERBS[task], example.text)
+            except FewtabError as error:  # one request's language does not fail the others
+                answers.append(declined(str(error)))
+            else:
+                answers.append(getattr(self._asker, task)([example.table], example.text))
+        return answers
 
     @_locked
     def evaluate(self, task: str, examples: File) -> dict[str, float]:
@@ -205,6 +215,17 @@ class Model:
         if self.on_finetune:
             self.on_finetune(record, Path(examples))
         return record
+
+    @cached_property
+    def _asker(self) -> Asker:
+        return Asker(self._folder_of("FewTPT"), self._finetuned.keys(), self.task_model)
+
+    def _sheets(self, source: Any, sheet: str | None) -> list[Table]:
+        """The table and, if it is a workbook's and no sheet is named, the workbook's other tables."""
+        path = Path(source) if isinstance(source, str | PathLike) and sheet is None else None
+        if path is None or self._asker.computer is None:
+            return [self.table(source, sheet)]
+        return get_or_make(self._files, (*_file_key(path), "sheets"), lambda: read_sheets(path))
 
     def _folder_of(self, kind: str) -> Path:
         if kind not in self.models:
@@ -241,3 +262,9 @@ class Model:
         shares = np.exp(scores - np.logaddexp.reduce(scores))
         best = np.argsort(-scores, kind="stable")[:top]
         return [_Hit(examples[i], float(scores[i]), float(shares[i])) for i in best]
+
+
+def _file_key(path: Path) -> tuple[Any, ...]:
+    """Changes when the file does."""
+    stat = path.stat() if path.is_file() else None
+    return path, stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

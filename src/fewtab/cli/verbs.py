@@ -3,9 +3,10 @@
 import re
 import sys
 from argparse import ArgumentParser, Namespace, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
 import fewtab
 from fewtab import paths
@@ -16,6 +17,8 @@ from fewtab.problems import TASKS
 if TYPE_CHECKING:
     from fewtab.api import Model
     from fewtab.problems.example import Record
+
+_SHOWN_ROWS = 20
 
 
 def register(commands: _SubParsersAction[ArgumentParser]) -> None:
@@ -94,21 +97,47 @@ def _location(record: Record) -> str:
 def _answer(arguments: Namespace) -> None:
     text = [arguments.text] if "text" in arguments else []
     record = getattr(_load(arguments), arguments.verb)(arguments.table, *text, sheet=arguments.sheet)
+    lines = _answer_lines(record, with_file=arguments.table.is_dir())
+    for other in record.get("alternatives", ()):
+        lines.append(
+            f"  {other['sheet'] or other['file']}: {_answer_lines(other, with_file=arguments.table.is_dir())[0]}"
+        )
+    _print(arguments, record, *lines)
+
+
+def _answer_lines(record: Record, *, with_file: bool) -> list[str]:
+    """The answer with its unit and place; how it was computed; and its rows, if it has several."""
+    rows, unit = record.get("values", ()), record.get("unit") or ""
     match record["prediction"]:
         case None:
-            _print(arguments, record, f"no answer  ({record['reason']})")
-            return
+            return [f"no answer  ({record['reason']})"]
         case bool(verdict):
-            answer = str(verdict).lower()
+            answer, rows = str(verdict).lower(), ()
         case list(names):
             answer = ", ".join(names)
+        case value if len(rows) > 1:
+            answer = f"{len(rows)} rows" + f" in {unit}" * bool(unit) if len(rows[0]) > 1 or len(rows) > 5 else value
+            rows = rows if answer != value else ()
         case value:
-            answer = value
-    details = [record["file"]] if arguments.table.is_dir() else []
+            answer, rows = f"{value} {unit}" if unit and value[-1:].isdigit() else value, ()
+    details = [record["file"]] if with_file else []
     if record.get("cell"):
         details.append(_location(record))
     details.append(f"confidence {record['confidence']:.2f}")
-    _print(arguments, record, f"{answer or '(empty)'}  ({', '.join(details)})")
+    explanation = [f"  {record['explanation']}"] if record.get("program") else []
+    return [f"{answer or '(empty)'}  ({', '.join(details)})", *explanation, *_aligned(rows)]
+
+
+def _aligned(rows: Sequence[Sequence[object]]) -> list[str]:
+    """The first 20 rows in columns. A Chinese character is two cells of a terminal wide."""
+    cells = [[" ".join(str(value).split()) for value in row] for row in rows[:_SHOWN_ROWS]]
+    widths = [[sum(1 + (east_asian_width(c) in "WF") for c in cell) for cell in row] for row in cells]
+    widest = [max(column) for column in zip(*widths, strict=True)]
+    lines = [
+        "  " + "  ".join(cell + " " * (most - width) for cell, width, most in zip(*pair, widest, strict=True)).rstrip()
+        for pair in zip(cells, widths, strict=True)
+    ]
+    return lines + [f"  and {len(rows) - _SHOWN_ROWS} more, which --json lists"] * (len(rows) > _SHOWN_ROWS)
 
 
 def _search(arguments: Namespace) -> None:

@@ -13,7 +13,8 @@ from fewtab.hashing import source_file
 from fewtab.pipeline.params import Params
 
 EXAMPLES_KEYS = ("datasets.own.examples", "datasets.own.query")
-BACKBONE_KEYS = ("pretrain.model.backbone", "mucef.en.backbone", "mucef.zh.backbone")  # a folder, or a name on the hub
+# Each is a folder, or a name on the hub.
+BACKBONE_KEYS = ("pretrain.model.backbone", "programs.encoder", "mucef.en.backbone", "mucef.zh.backbone")
 FILE_KEYS = (
     "datasets.folder",
     "datasets.tableqa",

@@ -17,6 +17,7 @@ from fewtab.baselines.comparison.settings import FillerComparisonSettings, Learn
 from fewtab.corpus.settings import CorpusSettings, CrawlSettings, ExtractSettings, ValidateSettings
 from fewtab.datasets.settings import DatasetSettings
 from fewtab.errors import FewtabError
+from fewtab.fewtpt.ranking.settings import RankerSettings
 from fewtab.fewtpt.settings import AdaptSettings, FitSettings, PretrainSettings
 from fewtab.fewtud.settings import BenchmarkSettings, GridSettings
 from fewtab.mucef.settings import FillDataSettings, MucefSettings
@@ -43,6 +44,7 @@ class Params(Settings):
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     validate: ValidateSettings = field(default_factory=ValidateSettings)
     pretrain: PretrainSettings = field(default_factory=PretrainSettings)
+    programs: RankerSettings = field(default_factory=RankerSettings)
     fewtud: BenchmarkSettings = field(default_factory=BenchmarkSettings)
     grid: GridSettings = field(default_factory=GridSettings)
     adapt: AdaptSettings = field(default_factory=AdaptSettings)

@@ -160,9 +160,13 @@ def copy_from_template(name: str, target: Path, keep_earlier: bool = False) -> N
 
 
 def add_missing_sections(params: Path) -> None:
-    """Adds each section that dvc.yaml names and params.yaml lacks. It is left empty, so its keys take defaults."""
+    """Adds each section that dvc.yaml names and params.yaml lacks: empty, so that its keys take defaults, or in a
+    workspace of generated data as the demo has it."""
     stages, present = read_yaml(template_folder() / "dvc.yaml")["stages"], read_sections(params)
-    if missing := {name: {} for stage in stages.values() for name in stage.get("params", ()) if name not in present}:
+    demo = read_sections(preset_file("demo"))
+    preset = demo if (present.get("datasets") or {}).get("names") == demo["datasets"]["names"] else {}
+    names = [name for stage in stages.values() for name in stage.get("params", ())]
+    if missing := {name: preset.get(name, {}) for name in names if name not in present}:
         yaml = YAML()  # this kind of loader keeps comments
         yaml.preserve_quotes, yaml.width = True, sys.maxsize
         document = yaml.load(params)

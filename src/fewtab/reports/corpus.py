@@ -24,7 +24,9 @@ def write_report(folder: Path, statistics: Statistics) -> None:
     dropped = (Section(f"{name}: {n:,}", [HtmlTable((), drops[name]["samples"])], True) for name, n in reasons.items())
     blocks = [
         _counts_table(statistics.totals),
-        Section("Table 1: rows, with the header, and columns", [HtmlTable(["", "Max", "Min", "Mean", "Median"], sizes)]),
+        Section(
+            "Table 1: rows, with the header, and columns", [HtmlTable(["", "Max", "Min", "Mean", "Median"], sizes)]
+        ),
         Section("Figure 2: domains", ["A table may have several domains, or none.", HtmlTable((), bars)]),
         Section("Tables by origin", [_counts_table(statistics.origins)]),
         Section("Read", [_counts_table(statistics.read)]),

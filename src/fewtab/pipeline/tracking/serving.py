@@ -15,7 +15,7 @@ from mlflow.pyfunc import PythonModel, PythonModelContext
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from fewtab.api import Model
+from fewtab.api.model import DECLINING_VERBS, Model
 from fewtab.errors import FewtabError
 from fewtab.problems import TASKS
 
@@ -36,6 +36,12 @@ SIGNATURE = ModelSignature(
             ColSpec("string", "header", required=False),
             ColSpec("double", "score", required=False),
             ColSpec(AnyType(), "cells", required=False),
+            ColSpec(AnyType(), "values", required=False),
+            ColSpec("string", "unit", required=False),
+            ColSpec(AnyType(), "evidence", required=False),
+            ColSpec("long", "evidence_count", required=False),
+            ColSpec("string", "program", required=False),
+            ColSpec("string", "explanation", required=False),
             ColSpec("string", "reason", required=False),
             ColSpec("string", "warning", required=False),
         ]
@@ -64,8 +70,8 @@ def answer(model: Model, requests: list[dict[str, Any]]) -> list[dict[str, Any]]
     by_task: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     for i, request in enumerate(requests):
         task, table = request["task"], request["table"]
-        if task not in ("ask", *TASKS):
-            raise FewtabError(f"request {i}: task must be one of ask, {', '.join(TASKS)}, not {task!r}")
+        if task not in (*DECLINING_VERBS, *TASKS):
+            raise FewtabError(f"request {i}: task must be one of ask, verify, {', '.join(TASKS)}, not {task!r}")
         if not isinstance(table, dict):
             raise FewtabError(f'request {i}: table must be inline, as {{"header": [...], "rows": [[...]]}}')
         table = json.loads(json.dumps(table, default=np.ndarray.tolist))  # a DataFrame may hold its lists as arrays

@@ -228,13 +228,26 @@ def read_table(path: Path | str, sheet: str | int | None = None) -> Table:
             if not 0 <= sheet < len(tables):
                 raise FewtabError(f"it has no table {sheet}; its tables are 0 to {len(tables) - 1}")
             return tables[sheet]
-        if sheet is None and format_of(Path(path)) in workbooks.READERS:
-            sheet = next((table for table in tables if table.width > 1 and table.rows), tables[0]).section
-        chosen = [table for table in tables if sheet in (None, table.section)]
-        if not chosen:
-            names = ", ".join(map(repr, dict.fromkeys(table.section for table in tables if table.section))) or "none"
-            raise FewtabError(f"it has no sheet {sheet!r}; it has {names}")
-        return max(chosen, key=lambda table: len(table.grid) * table.width)
+        return _main_table(Path(path), tables, sheet)
+
+
+def _main_table(path: Path, tables: list[Table], sheet: str | None) -> Table:
+    if sheet is None and format_of(path) in workbooks.READERS:
+        sheet = next((table for table in tables if table.width > 1 and table.rows), tables[0]).section
+    chosen = [table for table in tables if sheet in (None, table.section)]
+    if not chosen:
+        names = ", ".join(map(repr, dict.fromkeys(table.section for table in tables if table.section))) or "none"
+        raise FewtabError(f"it has no sheet {sheet!r}; it has {names}")
+    return max(chosen, key=lambda table: len(table.grid) * table.width)
+
+
+def read_sheets(path: Path) -> list[Table]:
+    """The table that `read_table` gives and then, of a workbook, its other tables."""
+    with naming(path):
+        if not (tables := _tables(path, None, None)):
+            raise FewtabError("it holds no table")
+        main = _main_table(path, tables, None)
+        return [main, *(table for table in tables if table is not main and format_of(path) in workbooks.READERS)]
 
 
 def read_grids(path: Path | str, *, on_error: OnError | None = None) -> list[Table]:
