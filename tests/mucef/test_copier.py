@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 from dataclasses import replace
 from random import Random
 
@@ -13,6 +14,7 @@ from fewtab.errors import FewtabError
 from fewtab.mucef.copier.chunks import TEXT_TOKENS, split_into_chunks
 from fewtab.mucef.copier.memory import ValueMemory
 from fewtab.mucef.copier.reformatting import reformat, style_of, values_in
+from fewtab.mucef.copier.words import value_key, words
 from fewtab.mucef.model import MuCeF
 from fewtab.problems.fill import FillExample, exact_match, guesses
 from fewtab.reports.fill import evaluate
@@ -145,6 +147,41 @@ def test_the_memory_keeps_common_values_only_and_leaves_out_the_training_example
     assert list(memory.spellings.values()) == ["Won"]
     whole, without = (memory.recall("", ["Result"], leave_out)[0].by_header for leave_out in (None, examples[0]))
     assert without["won"] < whole["won"]
+
+
+@pytest.mark.parametrize(
+    ("value", "text", "rewarded"),
+    [
+        ("35", "甲的价格是3.5，乙的是35。", {"35"}),
+        ("3.5", "甲的价格是3.5，乙的是35。", {"3.5"}),
+        ("35", "价格是3.5。", set()),
+        ("-5", "白天是5度，夜里是-5度。", {"-5"}),
+        ("5", "夜里是-5度。", set()),
+        ("10元", "每斤5元-10元。", {"10元"}),
+        ("5830", "共5,830人。", {"5,830"}),
+    ],
+)
+def test_training_rewards_only_candidates_with_the_true_numbers_point_and_sign(mucef, value, text, rewarded):
+    network = mucef.checkpoints["zh"].network
+    (inputs,) = network.training_batch([FillExample.blanking(Table.from_rows(["数值"], [[value]]), [(1, 0)], text)])
+    assert {inputs.candidates.filled(i, 0, 0).value for i in inputs.targets[0].nonzero()[0]} == rewarded
+    assert inputs.exact[0] == bool(rewarded)
+
+
+def test_two_numbers_share_a_value_key_only_if_they_are_equal():
+    rng = Random(0)
+    for _ in range(2000):
+        first, second = (rng.choice([1, -1]) * rng.randint(1, 12) * 10 ** rng.randint(0, 4) / 100 for _ in range(2))
+        assert (value_key(f"{first:g}") == value_key(f"{second:,g}")) == (first == second)
+
+
+def test_the_word_cache_stays_under_its_limit():
+    tracemalloc.start()
+    for i in range(10):
+        words(f"{i}" + "龙井产自杭州" * 3400)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 48 << 20
 
 
 def test_a_damaged_or_newer_folder_is_refused_by_name(models, tmp_path):
