@@ -99,7 +99,7 @@ def column_units(table: Table) -> tuple[str, ...]:
     )
     stated = _stated_units(table)
     if has_unit_column:
-        stated = [text for text in stated if (unit := parse_unit(text)) and unit.dimension in CURRENCIES]
+        stated = [text for text in stated if (parsed := parse_unit(text)) and parsed.dimension in CURRENCIES]
     units = []
     for known, name, cells in zip(table.units or [""] * table.width, names, columns, strict=True):
         filled = [cell for cell in cells if cell_type(cell) != "empty"]
