@@ -11,7 +11,7 @@ from fewtab.corpus.fingerprints import Fingerprint, alike
 
 UNIQUE, DUPLICATE, NEAR_DUPLICATE = range(3)
 
-_BANDS, _ROWS = 20, 4  # misses one in 38,000 pairs of similarity 0.8
+_BANDS, _HASHES_PER_BAND = 20, 4  # misses one in 38,000 pairs of similarity 0.8
 _SMALL_TABLE = 9  # up to this many cells, changing one can take the similarity under 0.8
 _NEIGHBOURS = 3  # a table is compared with this many of those before it that share a key, so time stays linear
 _TABLES_PER_BUCKET = 100_000
@@ -20,7 +20,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class DuplicateFinder:
-    """Marks a table as a duplicate if it is `alike` one of lower rank. Call `add` for all tables, then `verdicts`."""
+    """Of tables that are `alike`, keeps the one with the smallest rank. Call `add` for all, then `verdicts`."""
 
     def __init__(self, scratch: Path, expected: int) -> None:
         scratch.mkdir()
@@ -37,7 +37,7 @@ class DuplicateFinder:
         starts = np.cumsum(sizes) - sizes
         small_keys, small_tables = leave_one_out_keys(cells, starts, _SMALL_TABLE)
         entries = np.empty(len(sizes) * _BANDS + len(small_keys), _ENTRY)
-        entries["key"] = np.concatenate([band_keys(cells, starts, _BANDS, _ROWS).ravel(), small_keys])
+        entries["key"] = np.concatenate([band_keys(cells, starts, _BANDS, _HASHES_PER_BAND).ravel(), small_keys])
         entries["table"] = len(self._ranks) + np.concatenate([np.arange(len(sizes)).repeat(_BANDS), small_tables])
         buckets = (entries["key"] >> np.uint64(32)) % len(self._buckets)
         for bucket, path in enumerate(self._buckets):

@@ -50,7 +50,9 @@ def adapt(
         model.head(task).before_training(adapted, examples, labels)
 
     cases = {task: model.head(task).cases(examples) for task, examples in support.items() if examples}
-    trained = {task: cases[task] for task in cases if frozen < layers or model.head(task).trains_shared_layers(support)}
+    trained = {
+        task: cases[task] for task in cases if frozen < layers or model.head(task).needs_gradient_descent(support)
+    }
     if trained:
         _train(adapted, trained, settings, seed, log, checkpoints)
     else:

@@ -47,11 +47,11 @@ class Link:
 def _holders(column: Column, span: str) -> tuple[list[int], list[int]]:
     """The values that are `span`, and those that contain it without cutting a Latin word or a number."""
     joined, starts = column.joined_keys
-    found, at = [], joined.find(span)
-    while at >= 0:
-        if not (_EDGE.match(joined, at - 1) or _EDGE.match(joined, at + len(span) - 1)):
-            found.append(at)
-        at = joined.find(span, at + 1)
+    found, offset = [], joined.find(span)
+    while offset >= 0:
+        if not (_EDGE.match(joined, offset - 1) or _EDGE.match(joined, offset + len(span) - 1)):
+            found.append(offset)
+        offset = joined.find(span, offset + 1)
     codes = [code for code in np.unique(np.searchsorted(starts, found, "right") - 1).tolist() if not column.empty[code]]
     return [code for code in codes if column.keys[code] == span], codes
 

@@ -80,10 +80,11 @@ class _Builder:
     def __init__(self, sketch: Sketch, text: str, links: Sequence[Link], relation: Relation) -> None:
         self.sketch, self.text, self.relation = sketch, text, relation
         self.used = [(link, use) for link, use in zip(links, sketch.uses, strict=True) if use.role != "unused"]
-        self.read: set[str] = set()
+        self.consumed: set[str] = set()
 
-    def links(self, role: Role) -> list[tuple[Link, Use]]:
-        self.read.add(role)
+    def consume(self, role: Role) -> list[tuple[Link, Use]]:
+        """The links that have this role. `build` refuses a sketch with a role that was never consumed."""
+        self.consumed.add(role)
         return [(link, use) for link, use in self.used if use.role == role]
 
     def column(self, index: int | None, *kinds: str) -> int:
@@ -97,8 +98,9 @@ class _Builder:
         if quantity is None:
             raise Malformed
         value = quantity.to(unit) if unit or quantity.scale else quantity.value
+        # Chinese counting words stand for one another: 5个 is 5 in a column of 件.
         if value is None and not quantity.scale and len(quantity.unit) == 1 and not quantity.unit.isascii():
-            value = Quantity(quantity.value).to(unit) if quantity.dimension == quantity.unit else None  # 5个 of 件
+            value = Quantity(quantity.value).to(unit) if quantity.dimension == quantity.unit else None
         if value is None:
             raise Malformed
         digits = _DIGITS.search(self.text, link.start, link.end)
@@ -120,7 +122,7 @@ class _Builder:
     def filters(self, role: Role) -> ast.Filters:
         """Values of one column that are all to be matched, or all to be left out, make one filter."""
         merged: dict[object, ast.Filter] = {}
-        for link, use in self.links(role):
+        for link, use in self.consume(role):
             index = self.column(link.column if link.codes else use.column)
             operand: ast.Operand = self.operand(link, index, rounded=role == "claim")
             key: object = link
@@ -163,14 +165,15 @@ class _Builder:
             return ast.Group(key, "value", ast.Aggregate("cell", measure, filters))
         aggregate = self.aggregate(sketch.measure, filters, "number")
         _require(aggregate.column != key)
-        for link, use in self.links("having") if sketch.operation == "group" else ():
+        if sketch.operation == "group" and (bounds := self.consume("having")):
+            link, use = bounds[0]
             unit = "" if aggregate.column is None else self.relation.columns[aggregate.column].unit
             return ast.Group(key, sketch.bucket, aggregate, (use.comparison, self.number(link, unit)))
         return ast.Group(key, sketch.bucket, aggregate)
 
     def rank(self) -> ast.Rank:
         rank = ast.Rank(self.group(), self.sketch.direction != "low", 1, None if self.sketch.direction == "all" else 1)
-        for link, use in [*self.links("limit"), *self.links("place")]:
+        for link, use in [*self.consume("limit"), *self.consume("place")]:
             _require((count := int(self.number(link, "").value)) > 0)
             rank = replace(rank, first=count if use.role == "place" else 1, last=count)
         return rank
@@ -227,7 +230,7 @@ class _Builder:
             filters, first, second = self.conditions(), self.filters("first"), self.filters("second")
             _require(first and second)
             return ast.Same(*(ast.Select((self.column(sketch.target),), filters + side) for side in (first, second)))
-        if not (claims := self.links("claim")):  # "A is higher than B"
+        if not (claims := self.consume("claim")):  # "A is higher than B"
             _require(sketch.operation == "difference" and sketch.direction in ("high", "low"))
             return ast.Gives(self.compare(("number", "date")), ">", ast.Number(0))
         _require(len(claims) == 1 and sketch.operation not in ("select", "next", "previous", "group"))
@@ -250,5 +253,5 @@ def build(sketch: Sketch, text: str, links: Sequence[Link], relation: Relation, 
     """Raises `Malformed` if the choices make no program, or if they give a link a role that the program ignores."""
     builder = _Builder(sketch, text, links, relation)
     program = ast.Statement(builder.claim(), sketch.negated) if statement else builder.query()
-    _require(all(use.role in builder.read for _, use in builder.used))
+    _require(all(use.role in builder.consumed for _, use in builder.used))
     return program

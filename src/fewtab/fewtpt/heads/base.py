@@ -56,7 +56,7 @@ class Head(nn.Module, ABC):
         """Uncalibrated predictions."""
         return [self.decode(logits, encoded) for logits, encoded in inference.run(examples, self)]
 
-    # Adaptation calls these five in order.
+    # Adaptation calls these in order, from `before_training` to `after_training`.
 
     def before_training(self, inference: InferenceModel, support: Sequence[Example], labels: Sequence[str]) -> None:
         """Fits what is solved in closed form on the starting model."""
@@ -64,7 +64,7 @@ class Head(nn.Module, ABC):
     def cases(self, support: Sequence[Example]) -> list[Case]:
         return [[example] for example in support]
 
-    def trains_shared_layers(self, tasks: Collection[TaskName]) -> bool:
+    def needs_gradient_descent(self, tasks: Collection[TaskName]) -> bool:
         """Whether the task needs gradient descent when the backbone is frozen and `tasks` are adapted together."""
         return True
 

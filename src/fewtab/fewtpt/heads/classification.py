@@ -60,7 +60,7 @@ class ClassificationHead(Head):
     def decode(self, logits: np.ndarray, encoded: Encoded) -> Prediction:
         return choose_labels(self.labels, logits)
 
-    def trains_shared_layers(self, tasks: Collection[TaskName]) -> bool:
+    def needs_gradient_descent(self, tasks: Collection[TaskName]) -> bool:
         return False  # it reads the backbone alone
 
     def before_training(self, inference: InferenceModel, support: Sequence[Example], labels: Sequence[str]) -> None:

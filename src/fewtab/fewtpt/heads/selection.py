@@ -156,7 +156,7 @@ class SelectionHead(BinaryHead):
                 candidates += [replace(right, table=table, label=False) for table in negatives[:_HARD_NEGATIVES]]
         return list(cases)
 
-    def trains_shared_layers(self, tasks: Collection[TaskName]) -> bool:
+    def needs_gradient_descent(self, tasks: Collection[TaskName]) -> bool:
         """The ranker alone learns as well as the layers would. Beside QA, the negatives also teach "no answer"."""
         return not self.ranker or "qa" in tasks
 

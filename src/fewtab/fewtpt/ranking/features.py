@@ -78,16 +78,16 @@ def _stem(term: str) -> str:
 def _name_matches(terms: Sequence[re.Match[str]], name: str, length: int) -> tuple[np.ndarray, float]:
     """[characters, 3] where the text has the whole name, two neighbouring terms of it or a Latin word, and any one
     term; and the share of the name's terms that the text has."""
-    wanted, said = [_stem(term) for term in _TERM.findall(name)], [_stem(term[0]) for term in terms]
+    wanted, stems = [_stem(term) for term in _TERM.findall(name)], [_stem(term[0]) for term in terms]
     marks, pairs = np.zeros((length, 3), dtype=np.float32), set(pairwise(wanted))
-    for i, term in enumerate(said):
+    for i, term in enumerate(stems):
         if term in wanted:
             marks[slice(*terms[i].span()), 1:] = np.maximum(marks[terms[i].start(), 1:], [len(term) > 2, 1])
-            if tuple(said[i : i + 2]) in pairs:
+            if tuple(stems[i : i + 2]) in pairs:
                 marks[terms[i].start() : terms[i + 1].end(), 1] = 1
-            if said[i : i + len(wanted)] == wanted:
+            if stems[i : i + len(wanted)] == wanted:
                 marks[terms[i].start() : terms[i + len(wanted) - 1].end(), 0] = 1
-    return marks, sum(term in said for term in wanted) / max(1, len(wanted))
+    return marks, sum(term in stems for term in wanted) / max(1, len(wanted))
 
 
 def _unit_vectors(vectors: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Rescores each slot's best values given the earlier slots' values and the later slots' likely ones, and decodes."""
+"""Rescores the best values of each cell to fill (a slot) given the other slots' values, and picks one for each."""
 
 from functools import partial
 from typing import NamedTuple
@@ -23,8 +23,8 @@ class TopCandidates(NamedTuple):
 
     candidates: np.ndarray  # [slots, top] the best candidate for each value
     logits: torch.Tensor  # [slots, top + 1] given the likely values of later slots
-    given: torch.Tensor  # [slots, top + 1, slots, top + 1] added to a logit for each choice of an earlier slot
-    exact: torch.Tensor  # [slots, top] the logit that a value is exact, if it is the nearest to the truth
+    pair_logits: torch.Tensor  # [slots, top + 1, slots, top + 1] added to a logit for each choice of an earlier slot
+    exact: torch.Tensor  # [slots, top] if this is the best candidate, the logit that it matches exactly
     overlap: np.ndarray  # [slots, top, top] the word F1 of two values
 
 
@@ -107,6 +107,7 @@ class Chain(nn.Module):
         alone = torch.cat([pooled[slots, tensor(top_values)], scores.nothing[:, None]], 1) - total  # log-probabilities
 
         relations, overlap = _relations(inputs, chosen)
+        # The factors 2, 3 and 1/4 below only scale inputs and outputs. Saved weights depend on them.
         related, (mine, theirs) = tensor(relations), self.ends(states).chunk(2, 2)
         pairwise = self.pull(mine[:, :, None, None] + theirs + self.relation(2 * related)) + self.direct(related)
         pairwise = functional.pad(3 * pairwise[..., 0].float(), (0, 1, 0, 0, 0, 1))
@@ -122,7 +123,7 @@ class Chain(nn.Module):
         right = logits.masked_fill(~tensor(np.column_stack([inputs.targets, ~answerable])), _IMPOSSIBLE)
         top = self(inputs, scores, np.where(answerable, right[:, :-1].argmax(1).cpu().numpy(), -1))
         truth = tensor(np.where(answerable, 0, top.logits.shape[1] - 1))  # the first top value, or the choice of none
-        given = top.given[:, :, tensor(np.arange(len(truth))), truth].sum(2)
+        given = top.pair_logits[:, :, tensor(np.arange(len(truth))), truth].sum(2)
         exact = functional.binary_cross_entropy_with_logits(top.exact[:, 0], tensor(inputs.exact), reduction="none")
         return {
             "alone": -right.logsumexp(1).sum(),
@@ -136,7 +137,7 @@ def decode(top: TopCandidates, candidates: Candidates) -> list[tuple[int, float]
 
     Of the beam's paths, it takes the one that agrees most with the others and that uses the fewest words twice.
     """
-    scaled = top.logits / TEMPERATURE, top.given / TEMPERATURE, (top.exact / TEMPERATURE).sigmoid()
+    scaled = top.logits / TEMPERATURE, top.pair_logits / TEMPERATURE, (top.exact / TEMPERATURE).sigmoid()
     logits, given, exact = (part.cpu().numpy() for part in scaled)
     slots, size = np.arange(len(logits)), logits.shape[1]
     paths, totals, steps = np.zeros((1, 0), dtype=np.int64), np.zeros(1), np.zeros((1, 0, size))
@@ -153,6 +154,7 @@ def decode(top: TopCandidates, candidates: Candidates) -> list[tuple[int, float]
     paths = np.where(paths < size - 1, paths, steps[:, :, :-1].argmax(2))
     firsts, lasts = (ends[top.candidates[slots, paths]] for ends in (candidates.firsts, candidates.lasts))
     reused = (firsts[:, :, None] <= lasts[:, None]) & (firsts[:, None] <= lasts[:, :, None]) & (firsts[:, None] >= 0)
+    # A path scores its expected match, plus 0.4 of its log-probability, less 1 for each span that it uses twice.
     best = (gains[slots, paths].sum(1) + 0.4 * totals - np.triu(reused, 1).sum((1, 2))).argmax()
     path = paths[best]
     confidences = np.sqrt(marginals[slots, path] * np.exp(steps[best, slots, path])) * exact[slots, path]
