@@ -204,3 +204,13 @@ def test_extract_goes_on_past_a_bad_file(saved, capsys):
     record = json.loads(out)
     assert (record["title"], record["header"], record["rows"]) == ("竹椅", ["材质", "产地"], [["竹", "安吉"]])
     assert err == "fewtab: missing.csv: no such file\n"
+
+
+def test_extract_prints_what_lies_around_the_cells_and_reads_it_back(saved, capsys):
+    path = saved("销售表\n单位：万元\n门店,收入\n东湖店,30\n西溪店,12\n合计,42\n注：未经审计\n")
+    assert main(["extract", str(path)]) == 0
+    line = capsys.readouterr().out
+    record = json.loads(line)
+    assert (record["remarks"], record["notes"]) == (["单位：万元"], ["注：未经审计"])
+    assert (record["row_roles"], record["units"]) == (["data", "data", "total"], ["", "万元"])
+    assert to_json(read_table(saved(line, "t.jsonl"))) | {"file": str(path)} == record

@@ -285,3 +285,33 @@ def test_archives_that_cannot_be_read_give_the_cause(saved):
     ]:
         with pytest.raises(FewtabError, match=f"book.xlsx: .*{cause}"):
             read_tables(saved(bad, "book.xlsx"))
+
+
+def _random_table(rng):
+    """A header and rows: a column of names, and two to five others of different kinds."""
+    columns = {
+        "日期": lambda: date.fromordinal(rng.randrange(738_000, 740_000)),
+        "数量": lambda: rng.randrange(1, 900),
+        "金额": lambda: Number(value := rng.randrange(100, 99_999) / 100, '"¥"0.00', f"¥{value:.2f}"),
+        "完成率": lambda: Number((value := rng.randrange(1, 99)) / 100, "0%", f"{value}%"),
+        "编号": lambda: f"0{rng.randrange(10**17, 10**18)}",
+        "备注": lambda: rng.choice(["", "加急", "已开票, 待寄出", '规格 5"', "R&D <样品>"]),
+    }
+    header = ["客户", *rng.sample(sorted(columns), rng.randint(3, 5))]
+    names = (rng.choice("赵钱孙李周吴") + "".join(rng.choices("明华建国芳敏", k=2)) for _ in range(rng.randint(3, 12)))
+    return [header, *([name, *(columns[key]() for key in header[1:])] for name in names)]
+
+
+@pytest.mark.parametrize("name", writers.SHEETS)
+def test_a_table_survives_any_title_preamble_footer_and_format(saved, name):
+    rng = random.Random(name)
+    remarks = [["户名：青禾商行"], ["账号：6222 0000", "币种：人民币"], ["单位：元"], ["导出时间：2025-06-01 10:00"]]
+    notes = [["注：数据未经审计"], ["制表人：林小满", "审核人：何清"], ["打印时间：2025-06-02"]]
+    for _ in range(15):
+        table = _random_table(rng)
+        above = [["客户往来明细表"]] * rng.randint(0, 1) + rng.sample(remarks, rng.randint(0, 4))
+        above += [[]] * rng.randint(0, 2)
+        below = [[]] * rng.randint(0, 1) + rng.sample(notes, rng.randint(0, 3))
+        found = read_table(saved(writers.ALL[name](SheetSpec([*above, *table, *below])), name))
+        assert found.grid == tuple(tuple(map(shown, row)) for row in table), (above, below)
+        assert found.header_rows == 1

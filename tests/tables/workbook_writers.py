@@ -57,7 +57,7 @@ class SheetSpec:
 def _typed(cell: Cell) -> str | Number:
     if isinstance(cell, date):
         return Number((cell - date(1899, 12, 30)).days, "yyyy/m/d", cell.isoformat())
-    return Number(cell, "General", str(cell)) if isinstance(cell, int | float) else cell
+    return Number(cell, "General", f"{cell:.15g}") if isinstance(cell, int | float) else cell
 
 
 def shown(cell: Cell) -> str:

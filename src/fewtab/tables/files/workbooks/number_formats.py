@@ -67,6 +67,10 @@ class _NumberSection(NamedTuple):
     template: tuple[str, ...]  # the digits' tokens, if text stands among them: 000-0000-0000
 
     def __call__(self, value: float) -> str:
+        if not (self.shift or self.template) and 1 <= value < 1e9 and self.whole_digits < 2 and self.decimals < 7:
+            digits = f"{value:.{self.decimals}f}"
+            if float(digits) == value:  # the usual case: the format shows every digit
+                return f"{self.prefix}{digits}{self.suffix}"
         digits = float_text(abs(value))
         if self.shift or ("e" in digits and self.decimals and 1e-20 < abs(value) < 1):
             digits = f"{Decimal(digits).scaleb(self.shift).normalize():f}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from fewtab.errors import FewtabError
 from fewtab.tables.files.cells import float_text
-from fewtab.tables.files.limits import FileBudget
+from fewtab.tables.files.limits import FileBudget, TooLargeError
 from fewtab.tables.files.workbooks.archive import (
     PASSWORD_PROTECTED,
     Archive,
@@ -15,7 +15,7 @@ from fewtab.tables.files.workbooks.archive import (
     elements,
     local_name,
 )
-from fewtab.tables.files.workbooks.grid import GridBuilder, Sheet, shown_text
+from fewtab.tables.files.workbooks.grid import MAX_COLUMNS, GridBuilder, Sheet, shown_text
 from fewtab.tables.files.workbooks.number_formats import EPOCH_1900, date_text, formatter
 
 _SHOWN_NUMBER = re.compile(r'([^\d"]*?)([.,]?\d(?:[\d.,\s\']*\d)?)([^\d"]*)')
@@ -68,16 +68,19 @@ def _cell_text(cell: Element, given: dict[str, str]) -> str:
 
 
 def _add_row(grid: GridBuilder, element: Element, row: int, height: int) -> None:
-    column = 1
+    column, cells = 1, dict[int, str]()
     for cell in element.iterchildren("{*}table-cell", "{*}covered-table-cell"):
         given = attributes(cell)
         width = max(1, int(given.get("number-columns-repeated", 1)))
         if local_name(cell) == "table-cell" and (text := _cell_text(cell, given)):
-            grid.add_cell(row, column, text, height, width)
+            if column + width - 1 > MAX_COLUMNS:
+                raise TooLargeError(f"it is past the limit of {MAX_COLUMNS:,} columns")
+            cells |= dict.fromkeys(range(column, column + width), text)
             spans = int(given.get("number-rows-spanned", 1)), int(given.get("number-columns-spanned", 1))
             if spans != (1, 1):
                 grid.merges.append((row, column, row + spans[0] - 1, column + spans[1] - 1))
         column += width
+    grid.add_row(row, cells, height)
 
 
 def _content(content: bytes, budget: FileBudget) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from struct import pack, unpack, unpack_from
 
 from fewtab.tables.files.limits import FileBudget
 from fewtab.tables.files.workbooks.archive import OfficePackage
-from fewtab.tables.files.workbooks.grid import ERROR_TEXTS, GridBuilder, Sheet, shown_text
+from fewtab.tables.files.workbooks.grid import ERROR_TEXTS, MAX_COLUMNS, GridBuilder, Sheet, shown_text
 from fewtab.tables.files.workbooks.number_formats import EPOCH_1900, EPOCH_1904, style_formatters
 from fewtab.tables.table import Table
 
@@ -113,21 +113,26 @@ class _Workbook:
 
     def read(self, name: str, link: str) -> Table:
         grid, row, column, is_whole = GridBuilder(name, self.budget), 0, 0, False
+        cells: dict[int, str] = {}  # of the current row
         for kind, body in _records(self.package.sheet_chunks(link), self.budget):
             if kind == Record.ROW:
-                row, column = unpack_from("<I", body)[0] + 1, 0
+                grid.add_row(row, cells)
+                row, column, cells = unpack_from("<I", body)[0] + 1, 0, {}
             elif kind in _CELLS:
                 column = unpack_from("<I", body)[0] + 1
-                grid.add_cell(row, column, self._cell_text(_CELLS[kind], body[4:]))
+                cells[column] = self._cell_text(_CELLS[kind], body[4:])
             elif kind in _NEXT_CELLS:
                 column += 1
-                grid.add_cell(row, column, self._cell_text(_NEXT_CELLS[kind], body))
+                cells[column] = self._cell_text(_NEXT_CELLS[kind], body)
             elif kind == Record.MERGE:
                 top, bottom, left, right = unpack_from("<4I", body)
                 grid.merges.append((top + 1, left + 1, bottom + 1, right + 1))
+            if column > MAX_COLUMNS:
+                raise ValueError(f"row {row} runs past column {MAX_COLUMNS:,}")
             is_whole |= kind == Record.END_SHEET_DATA
         if not is_whole:
             raise ValueError("its cells are cut short")
+        grid.add_row(row, cells)
         return grid.build()
 
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
-from itertools import compress
-from operator import call
+from functools import cache, lru_cache, partial
+from itertools import compress, count, pairwise
 
 from lxml import etree
 
@@ -20,8 +19,8 @@ _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _REFERENCE = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]{1,7})")
 # A cell and a shared string as nearly every program writes them. The last group is the value.
 _PLAIN_CELL = re.compile(
-    r'<c r="([A-Z]{1,3})([0-9]{1,7})"((?: s="[0-9]+")?(?: t="[a-zA-Z]+")?)'
-    r"(?:>(?:<f[^<]*(?:</f>)?)?(?:<v>|<is><t[^<>/]*>)([^<]+)(?:</v>|</t></is>)</c>| ?/>|></c>)"
+    r'<c r="([A-Z]{1,3}+)([0-9]{1,7}+)"((?: s="[0-9]++"|)(?: t="[a-zA-Z]++"|))'
+    r"(?:>(?:<v>|<is><t[^<>/]*+>|<f[^<]*+(?:</f>|)<v>)([^<]++)(?:</v>|</t></is>)</c>| ?/>|></c>)"
 )
 _PLAIN_STRING = re.compile(r"<si><t[^<>/]*>([^<]*)</t></si>")
 _ROW_TAGS = re.compile(r"(?:</row>|<row [^<>]*>|\s)*+")
@@ -29,12 +28,12 @@ _JOINT = "\uf8f0"  # a private-use character, between values that are unescaped 
 
 
 def _plain_groups(chunk: bytes, pattern: re.Pattern[str]) -> list[list[str]] | None:
-    """For each group of `pattern`, its text in every match; or None if the chunk holds more than matches and rows."""
+    """The text before each match of `pattern`, then each group's texts; or None if the chunk holds other elements."""
     with suppress(UnicodeDecodeError, etree.XMLSyntaxError):
         text = chunk.decode()
         pieces, step = pattern.split(text), pattern.groups + 1
         if len(pieces) > 1 and "DISPIMG" not in text and _ROW_TAGS.fullmatch("".join(pieces[::step])):
-            groups = [pieces[start::step] for start in range(1, step)]
+            groups = [pieces[start::step] for start in range(step)]
             if "&" in text or "\r" in text:
                 joined = _JOINT.join(value or "" for value in groups[-1])
                 groups[-1] = (etree.fromstring(f"<v>{joined}</v>").text or "").split(_JOINT)
@@ -46,7 +45,7 @@ def _plain_groups(chunk: bytes, pattern: re.Pattern[str]) -> list[list[str]] | N
 def _divert_plain(
     chunks: Iterable[bytes], end_tag: bytes, pattern: re.Pattern[str], take: Callable[..., None]
 ) -> Iterator[bytes]:
-    """Yield the XML that needs a parser. Runs of whole, plain elements go to `take`, which is four times as fast."""
+    """Yield the XML that needs a parser. Runs of whole, plain elements go to `take`, which is several times as fast."""
     rest, between_elements = b"", False
     for chunk in chunks:
         body, found, rest = (rest + chunk).rpartition(end_tag)
@@ -81,6 +80,11 @@ def cell_position(reference: str) -> Position:
     return int(match[2]), _column_number(match[1])
 
 
+@lru_cache(maxsize=1024)
+def _column_numbers(columns: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(map(_column_number, columns))
+
+
 class _Workbook:
     def __init__(self, content: bytes, budget: FileBudget) -> None:
         self.package, self.budget = OfficePackage(content, budget, ".xml"), budget
@@ -110,7 +114,7 @@ class _Workbook:
         strings: list[str] = []
         if part := self.package.find("sharedStrings"):
             chunks = self.package.chunks(part)
-            rest = _divert_plain(chunks, b"</si>", _PLAIN_STRING, lambda texts: strings.extend(map(_string, texts)))
+            rest = _divert_plain(chunks, b"</si>", _PLAIN_STRING, lambda _, texts: strings.extend(map(_string, texts)))
             for item in elements(rest, "si"):
                 strings.append(_string(_rich_text(item)))
         return strings
@@ -141,6 +145,18 @@ class _Workbook:
 
         return number
 
+    def _texts(self, kinds: list[str], values: list[str]) -> Iterable[str]:
+        """The texts of stored values. Cells of one kind, as in most columns, need no Python call each."""
+        kind = kinds[0]
+        if kinds.count(kind) < len(kinds) or not all(values):
+            return [self.converter(kind)(value) if value else "" for kind, value in zip(kinds, values, strict=True)]
+        if kind.endswith('t="s"'):
+            return map(self.strings.__getitem__, map(int, values))
+        if kind in ("", ' t="n"') and self.formatter(0) is float_text and "".join(values).isdigit():
+            return values
+        distinct = set(values)
+        return map(dict(zip(distinct, map(self.converter(kind), distinct), strict=True)).__getitem__, values)
+
     def _cell_text(self, cell: Element) -> str:
         value, formula, kind = "", None, cell.get("t", "n")
         for child in cell:
@@ -159,11 +175,16 @@ class _Workbook:
     def read(self, name: str, link: str) -> Table:
         grid, row = GridBuilder(name, self.budget), 0
 
-        def take(letters: list[str], rows: list[str], kinds: list[str], values: list[str]) -> None:
+        def take(gaps: list[str], letters: list[str], rows: list[str], kinds: list[str], values: list[str]) -> None:
             nonlocal row
-            row = int(rows[-1])
-            texts = list(map(call, map(self.converter, compress(kinds, values)), filter(None, values)))
-            grid.add(map(int, compress(rows, values)), map(_column_number, compress(letters, values)), texts)
+            row, texts = int(rows[-1]), values.copy()
+            starts = [0, *compress(count(1), gaps[1:])]  # of each row: only row tags stand between cells
+            width = starts[1]
+            for column in range(width):
+                texts[column::width] = self._texts(kinds[column::width], values[column::width])
+            names, shown = tuple(letters), tuple(texts)
+            runs = [(int(rows[a]), _column_numbers(names[a:b]), shown[a:b]) for a, b in pairwise(starts)]
+            grid.add_runs(runs, texts)
 
         chunks = _divert_plain(self.package.sheet_chunks(link), b"</row>", _PLAIN_CELL, take)
         for element in elements(chunks, "row", "mergeCell"):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from fewtab.tables.files.limits import FileBudget
 from fewtab.tables.files.workbooks.archive import Element, attributes, chunked, elements, local_name
-from fewtab.tables.files.workbooks.grid import GridBuilder, Sheet, shown_text
+from fewtab.tables.files.workbooks.grid import MAX_COLUMNS, GridBuilder, Sheet, shown_text
 from fewtab.tables.files.workbooks.number_formats import EPOCH_1900, date_text, formatter
 
 _NAMED_FORMATS = {
@@ -17,7 +17,6 @@ _NAMED_FORMATS = {
     "Euro Currency": '"€"0.00',
     "Percent": "0.00%",
 }
-_MAX_COLUMNS = 16_384
 
 
 def _cell_text(cell: Element, code: str) -> str:
@@ -47,22 +46,23 @@ class _Worksheet:
 
     def add_column(self, given: dict[str, str]) -> None:
         first = max(int(given.get("Index", 0)), self.last_column + 1)
-        self.last_column = min(first + max(0, int(given.get("Span", 0))), _MAX_COLUMNS)
+        self.last_column = min(first + max(0, int(given.get("Span", 0))), MAX_COLUMNS)
         self.column_styles |= dict.fromkeys(range(first, self.last_column + 1), given.get("StyleID", ""))
 
     def add_row(self, element: Element, codes: dict[str, str]) -> None:
         of_row = attributes(element)
-        row, column = int(of_row.get("Index", self.last_row + 1)), 0
+        row, column, cells = int(of_row.get("Index", self.last_row + 1)), 0, {}
         self.last_row = row + int(of_row.get("Span", 0))
         for cell in element.iterchildren("{*}Cell"):
             given = attributes(cell)
             column = int(given.get("Index", column + 1))
             style = given.get("StyleID") or of_row.get("StyleID") or self.column_styles.get(column, "")
-            self.grid.add_cell(row, column, _cell_text(cell, codes.get(style, "")))
+            cells[column] = _cell_text(cell, codes.get(style, ""))
             down, across = int(given.get("MergeDown", 0)), int(given.get("MergeAcross", 0))
             if down or across:
                 self.grid.merges.append((row, column, row + down, column + across))
             column += across
+        self.grid.add_row(row, cells)
 
 
 def sheets(content: bytes, budget: FileBudget) -> Iterator[Sheet]:
