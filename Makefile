@@ -38,7 +38,8 @@ install: $(INSTALLED)
 # The lock goes in as constraints, so that CUDA's libraries come only with a build of torch that asks for them.
 $(INSTALLED): pyproject.toml requirements.lock .python-version $(REBUILD) | $(UV)
 	@echo "Installing fewtab into $(VENV)"
-	@$(WITH_INDEX) $(UV) pip install --quiet --python $(VENV) --constraint requirements.lock --editable ".[dev]" pip
+	@$(WITH_INDEX) $(UV) pip install --quiet --compile-bytecode --python $(VENV) --constraint requirements.lock \
+		--editable ".[dev]" pip
 	@touch $@
 
 environment: | $(UV)
