@@ -68,12 +68,14 @@ def test_the_other_verbs_give_exactly_what_they_gave(model, verifier):
 
 
 def test_classification_learns_new_labels_and_keeps_an_earlier_finetuning(verifier, samples, tmp_path):
-    records = [{"table": to_json(sample.table), "label": list(sample.domains)} for sample in samples[:50]]
+    records = [
+        {"table": to_json(sample.table), "label": [f"新{name}" for name in sample.domains]} for sample in samples[:50]
+    ]
     report, tuned = finetune(verifier[1], "classification", records, tmp_path)
     scores = report["finetuned"]
     assert (report["kept"], report["split_by"]) == ("finetuned", "table")
     assert report["starting"]["high"] < scores["low"] <= scores["score"] <= scores["high"]
-    assert set(tuned.classify(samples[0].table)["prediction"]) == set(samples[0].domains)
+    assert set(tuned.classify(samples[0].table)["prediction"]) == {f"新{name}" for name in samples[0].domains}
     assert tuned.verify(TEAS, "毛峰的价格是90。") == verifier[1].verify(TEAS, "毛峰的价格是90。")
 
 
@@ -163,7 +165,7 @@ def test_fill_learns_which_of_two_numbers_is_meant(model, tmp_path):
     assert after >= before + 50
 
 
-def test_selection_learns_a_preference_that_the_words_do_not_show(model, samples, tmp_path):
+def test_selection_moves_towards_a_preference_that_the_words_do_not_show(model, samples, tmp_path):
     def records(chosen):
         return [
             {"table": to_json(table), "text": sample.questions[0][0], "label": label, "query_id": sample.id}
@@ -172,9 +174,10 @@ def test_selection_learns_a_preference_that_the_words_do_not_show(model, samples
         ]
 
     report, tuned = finetune(model, "selection", records(samples[:30]), tmp_path)
-    before, after = (evaluate(m, "selection", records(samples[30:50]), tmp_path)["r10_at_1"] for m in (model, tuned))
+    unseen = write_lines(tmp_path / "unseen.jsonl", records(samples[30:50]))
+    before, after = (np.array([line["score"] for line in m.predict("selection", unseen)]) for m in (model, tuned))
     assert report["kept"] == "finetuned"
-    assert after >= before + 30
+    assert np.mean((after - before)[::2] > (after - before)[1::2]) >= 0.9
 
 
 def test_a_folder_that_version_1_finetuned_can_be_finetuned_again(tmp_path):

@@ -143,7 +143,7 @@ def test_the_memory_keeps_common_values_only_and_leaves_out_the_training_example
         result("d", "Private"),
         result("e", "Private"),
     ]
-    memory = ValueMemory.count(examples)
+    memory = ValueMemory.from_examples(examples)
     assert list(memory.spellings.values()) == ["Won"]
     whole, without = (memory.recall("", ["Result"], leave_out)[0].by_header for leave_out in (None, examples[0]))
     assert without["won"] < whole["won"]

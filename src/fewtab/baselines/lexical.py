@@ -30,7 +30,8 @@ class LexicalLearner:
     """Every draw asks about the same examples, so an instance caches its features and its rules' predictions."""
 
     def __init__(self) -> None:
-        self._overlaps, self._table_grams, self._header_grams = map(cache, (_overlaps, table_grams, _header_grams))
+        self._overlaps = cache(_overlaps)
+        self._table_grams, self._header_grams = cache(table_grams), cache(_header_grams)
         self._fits: dict[str, Fit] = {
             "qa": _rule(lambda examples: list(map(_answer_cell, examples))),
             "schema": _rule(lambda examples: list(map(_named_columns, examples))),

@@ -9,7 +9,7 @@ MB = 1 << 20
 _ENTRY_BYTES = 400  # the cache's bookkeeping, a small key and the objects around a value
 
 
-def byte_cache[V](limit: int, size_of: Callable[[V], int]) -> LRUCache[Any, V]:
+def byte_cache(limit: int, size_of: Callable[[Any], int]) -> LRUCache[Any, Any]:
     """Holds up to `limit` bytes. A larger value is kept too, but alone: it is the likeliest to be needed next."""
     return LRUCache(limit, lambda value: min(limit, _ENTRY_BYTES + size_of(value)))
 

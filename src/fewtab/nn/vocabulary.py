@@ -24,7 +24,7 @@ def special_ids(tokenizer: Tokenizer) -> list[int]:
     ids = [tokenizer.token_to_id(token) for token in _SPECIAL_TOKENS.get(type(tokenizer.model).__name__, ())]
     if not ids or None in ids:
         raise FewtabError("the tokenizer is neither BERT's WordPiece nor XLM-R's SentencePiece")
-    return ids
+    return [token for token in ids if token is not None]
 
 
 class Vocabulary:

@@ -130,11 +130,21 @@ def _some_records(relation: Relation, filters: ast.Filters) -> np.ndarray:
     return records
 
 
+def _without(records: np.ndarray, excluded: np.ndarray) -> np.ndarray:
+    """`excluded` has a flag for every possible member of `records`."""
+    return records[~excluded[records]]
+
+
+def _first_of_each(records: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    first = np.unique(keys, axis=0, return_index=True)[1]
+    return records[np.sort(first)]
+
+
 def _once_each(column: Column, records: np.ndarray) -> np.ndarray:
     """Without the later records that share a merged cell with an earlier one."""
     cells = column.cells[records].astype(np.int64)
     keys = cells[:, 0] << 20 | (cells[:, 1] + 1)
-    return records if (np.diff(keys) > 0).all() else records[np.sort(np.unique(keys, return_index=True)[1])]
+    return records if (np.diff(keys) > 0).all() else _first_of_each(records, keys)
 
 
 def _cells(column: Column, records: np.ndarray) -> np.ndarray:
@@ -162,10 +172,13 @@ def _select(relation: Relation, query: ast.Select) -> Result:
     if query.offset:
         data = np.flatnonzero(relation.data)
         places = np.searchsorted(data, records) + query.offset
-        if not len(records := data[places[(places >= 0) & (places < len(data))]]):
+        inside = (places >= 0) & (places < len(data))
+        records = data.take(places[inside])
+        if not len(records):
             raise NoResult("no record", query.filters)
     asked = [relation.columns[index] for index in query.columns]
-    filled = records[np.any([~column.empty[column.codes[records]] for column in asked], axis=0)]
+    blanks = [column.empty[column.codes] for column in asked]
+    filled = _without(records, np.logical_and.reduce(blanks))
     if not len(filled):
         raise NoResult("empty cell", query.filters, query.columns[0])
     # A shortened name that fits several rows: show whose each value is.
@@ -176,7 +189,7 @@ def _select(relation: Relation, query: ast.Select) -> Result:
     varying = [i for i in dict.fromkeys(labels) if len(np.unique(relation.columns[i].codes[filled])) > 1]
     shown = asked + [relation.columns[i] for i in varying if i not in query.columns][:2]
     codes = np.stack([column.codes[filled] for column in shown], axis=1)
-    distinct = filled[np.sort(np.unique(codes, axis=0, return_index=True)[1])]
+    distinct = _first_of_each(filled, codes)
     if len(asked) == 1 and len(np.unique(codes[:, 0])) == 1 and (len(distinct) == 1 or asked[0].kind == "text"):
         return _one_cell(relation, query.columns[0], int(filled[0]), len(records))
     rows: list[list[Value]] = [[column.text(record) for column in shown] for record in distinct.tolist()]
@@ -212,10 +225,11 @@ def _aggregate(relation: Relation, query: ast.Aggregate) -> Result:
         return Result([[count]], _cells(shown, records), count, number=count)
     column, records = relation.columns[query.column], _some_records(relation, query.filters)
     if query.function == "distinct":
-        count = int((~column.empty[np.unique(column.codes[records])]).sum())
+        codes = np.unique(column.codes[records])
+        count = len(_without(codes, column.empty))
         return Result([[count]], _cells(column, records), len(records), number=count)
     magnitudes = _magnitudes(relation, query.column)[column.codes]
-    if not len(used := _once_each(column, records[~np.isnan(magnitudes[records])])):
+    if not len(used := _once_each(column, _without(records, np.isnan(magnitudes)))):
         raise NoResult("empty cell", query.filters, query.column)
     if len(used) == 1:
         return _one_cell(relation, query.column, int(used[0]), 1)
@@ -250,18 +264,20 @@ def _groups(relation: Relation, query: ast.Group) -> _Groups:
     key, aggregate = relation.columns[query.key], query.aggregate
     records = np.flatnonzero(_mask(relation, aggregate.filters) & relation.data)
     if aggregate.function != "cell":
-        records = records[~(key.empty if query.bucket == "value" else key.days[:, 0] == 0)[key.codes[records]]]
+        keyless = key.empty if query.bucket == "value" else key.days[:, 0] == 0
+        records = _without(records, keyless[key.codes])
     numbers = np.arange(relation.size, dtype=float) if aggregate.function == "cell" else np.ones(relation.size)
     if aggregate.column is not None:
         measure = relation.columns[aggregate.column]
         numbers = _magnitudes(relation, aggregate.column)[measure.codes]
-        records = records[~np.isnan(numbers[records])]
+        records = _without(records, np.isnan(numbers))
         records = records if aggregate.function == "cell" else _once_each(measure, records)
     if not len(records):
         raise NoResult("no record", aggregate.filters)
     if aggregate.function == "cell":
         return _Groups(records, numbers[records], records, np.arange(len(records)))
-    keys = key.codes[records] if query.bucket == "value" else _bucket_starts(key, query.bucket)[key.codes[records]]
+    keys = key.codes[records]
+    keys = keys if query.bucket == "value" else _bucket_starts(key, query.bucket)[keys]
     _, first, members = np.unique(keys, return_index=True, return_inverse=True)
     sums = np.bincount(members, numbers[records]) / (np.bincount(members) if aggregate.function == "mean" else 1)
     return _Groups(records[first], np.round(sums, 6), records, members)
@@ -293,8 +309,9 @@ def _group_result(relation: Relation, query: ast.Group, groups: _Groups, chosen:
 
 def _group(relation: Relation, query: ast.Group) -> Result:
     groups, key = _groups(relation, query), relation.columns[query.key]
-    by_date = key.days[key.codes[groups.first], 0] if key.kind == "date" else -groups.numbers
-    chosen = np.argsort(by_date, kind="stable")
+    codes = key.codes[groups.first]
+    order = key.days[codes, 0] if key.kind == "date" else -groups.numbers
+    chosen = np.argsort(order, kind="stable")
     if query.having and not len(chosen := chosen[compare_numbers(groups.numbers[chosen], *query.having)]):
         raise NoResult("no record", query.aggregate.filters)
     return _group_result(relation, query, groups, chosen, 1 if query.having else 2)
@@ -306,9 +323,11 @@ def _rank(relation: Relation, query: ast.Rank) -> Result:
     order = np.lexsort((key.codes[groups.first], signed))
     if query.first > len(order):
         raise NoResult("no record", query.group.aggregate.filters)
-    low, high = signed[order[query.first - 1]], signed[order[: query.last][-1]]
-    chosen = order[(signed[order] >= low) & (signed[order] <= high)]
-    if key.empty[key.codes[groups.first[chosen]]].all():
+    places = np.sort(signed)[query.first - 1 : query.last]
+    low, high = float(places[0]), float(places[-1])
+    within = (signed >= low) & (signed <= high)
+    chosen = _without(order, ~within)
+    if not len(_without(groups.first[chosen], key.empty[key.codes])):
         raise NoResult("empty cell", query.group.aggregate.filters, query.group.key)
     return _group_result(relation, query.group, groups, chosen, 1)
 

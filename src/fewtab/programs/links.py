@@ -77,8 +77,8 @@ def _value_links(question: str, terms: list[tuple[int, int]], index: int, column
     for i, (start, _) in enumerate(terms):
         spans = []  # that occur in the column, shortest first
         for _, end in terms[i:]:
-            span = next((form for form in _singular(question[start:end]) if form in joined), None)
-            if span is None:
+            span = next((form for form in _singular(question[start:end]) if form in joined), "")
+            if not span:
                 break
             spans.append((end, span))
         if wholes := [(end, span) for end, span in spans if f"\n{span}\n" in joined]:

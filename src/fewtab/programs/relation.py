@@ -112,7 +112,7 @@ def _unpivoted(relation: Relation, names: Sequence[str], year: int) -> Relation:
     columns.append(replace(period_column, kind="date"))
     for measure, found in by_measure.items():
         sources = [found.get(period) for period in periods]
-        texts = [source.text(row) if source else "" for row in rows for source in sources]
+        texts = [source.text(row) if source else "" for row in range(relation.size) for source in sources]
         cells = np.stack([source.cells if source else _positions(rows, -1) for source in sources], axis=1)
         unit = max(source.unit for source in found.values())
         name = measure if measure.strip("()（） " + unit) else relation.table.title or names[2]

@@ -230,11 +230,11 @@ class _Builder:
             filters, first, second = self.conditions(), self.filters("first"), self.filters("second")
             _require(first and second)
             return ast.Same(*(ast.Select((self.column(sketch.target),), filters + side) for side in (first, second)))
-        if not (claims := self.consume("claim")):  # "A is higher than B"
+        if not (claimed := self.consume("claim")):  # "A is higher than B"
             _require(sketch.operation == "difference" and sketch.direction in ("high", "low"))
             return ast.Gives(self.compare(("number", "date")), ">", ast.Number(0))
-        _require(len(claims) == 1 and sketch.operation not in ("select", "next", "previous", "group"))
-        (link, use), query = claims[0], self.query()
+        _require(len(claimed) == 1 and sketch.operation not in ("select", "next", "previous", "group"))
+        (link, use), query = claimed[0], self.query()
         if isinstance(query, ast.Rank):
             _require(use.comparison == "=" and self.relation.columns[query.group.key].kind != "number")
             return ast.Gives(query, "=", self.operand(link, query.group.key))

@@ -22,7 +22,7 @@ def write_report(folder: Path, statistics: Statistics) -> None:
     bars = ([name, f"{n:,}", "█" * (30 * n // max(1, domains.max()))] for name, n in bilingual.items())
     sizes = ([name, *figures.values()] for name, figures in statistics.table_1.items())
     dropped = (Section(f"{name}: {n:,}", [HtmlTable((), drops[name]["samples"])], True) for name, n in reasons.items())
-    blocks = [
+    blocks: list[str | HtmlTable | Section] = [
         _counts_table(statistics.totals),
         Section(
             "Table 1: rows, with the header, and columns", [HtmlTable(["", "Max", "Min", "Mean", "Median"], sizes)]

@@ -170,7 +170,9 @@ def _targets(examples: Sequence[Labelled], batch: Batch) -> Targets:
             slots[name][i, right] = True
         uses[i, : len(example.uses)], absent[i, : len(example.absent)] = example.uses, example.absent
     possible = batch.link_column[..., LINK_COLUMN.index("possible")].numpy()
-    uses[..., 2][np.take_along_axis(possible, uses[..., 2:].clip(0), 2)[..., 0] == 0] = _IGNORED
+    columns = uses[..., 2:]
+    is_possible = np.take_along_axis(possible, columns.clip(0), 2)
+    columns[is_possible == 0] = _IGNORED
     return Targets(
         {name: torch.from_numpy(right) for name, right in slots.items()},
         torch.from_numpy(uses),

@@ -55,7 +55,7 @@ class ValueMemory(NamedTuple):
     traits_by_header: Counts
 
     @classmethod
-    def count(cls, examples: Sequence[FillExample]) -> Self:
+    def from_examples(cls, examples: Sequence[FillExample]) -> Self:
         """Counts the examples that people wrote. Examples that blank one text in several ways count once."""
         examples = [example for example in examples if example.origin == "people"]
         pages, frequency = defaultdict(set), Counter[str]()

@@ -46,7 +46,7 @@ class Copier(StoredNetwork):
         from fewtab.nn.published import load_bert  # a trained model loads without transformers
 
         bert, tokenizer = load_bert(backbone, layers)
-        copier = cls(BertShape.of(bert.config), layers, tokenizer, ValueMemory.count(examples), language)
+        copier = cls(BertShape.of(bert.config), layers, tokenizer, ValueMemory.from_examples(examples), language)
         copier.backbone.start_from(bert.bert.state_dict())
         copier.counted_texts = {example.text for example in examples if example.origin == "people"}
         return copier

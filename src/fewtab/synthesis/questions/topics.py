@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def _without_shared_wordings(fields: Sequence[Field]) -> list[Field]:
         others = [other for other in fields if other is not field]
         taken = {wording for other in others for wording in other.attribute.wordings}
         names = " ".join(other.column.name.lower() for other in others)
-        kept = {
+        kept: dict[str, Any] = {
             part: tuple(w for w in getattr(field.attribute, part) if w not in taken and w.lower() not in names)
             for part in ("synonyms", "questions", "degrees")
         }
@@ -161,7 +162,8 @@ def business_topic(language: str, rng: Random) -> Topic:
     keys, identifiers = (labels + measures, labels) if is_wide else (keys, list(subject.identifiers))
     written = attributes(rng.choice(LANGUAGES)) if rng.random() < 0.06 else known
 
-    count, columns, by_name = 1 if subject.is_form else rng.randint(4, 8 if is_wide else 30), [], {}
+    count, by_name = 1 if subject.is_form else rng.randint(4, 8 if is_wide else 30), {}
+    columns: list[list[str]] = []
     periods = rng.choice(_PERIOD_HEADERS[language]).split() if is_wide else []
     contrasts = rng.choice(_CONTRASTS[language]).split() if not is_wide and rng.random() < 0.1 else []
     for key in keys:
@@ -186,8 +188,8 @@ def business_topic(language: str, rng: Random) -> Topic:
             repeats = [f"{period}/{header}" for period in periods] if key in measures and is_wide else [header]
             columns += [[text, *_column_cells(known[key], make, count, key in identifiers, rng)] for text in repeats]
     if is_wide and len(measures) == 1 and rng.random() < 0.7:  # only the title says what the numbers are
-        for column, period in zip(columns[1:], periods, strict=False):
-            column[0] = period
+        for cells, period in zip(columns[1:], periods, strict=False):
+            cells[0] = period
     if rng.random() < 0.15 and not subject.is_form:
         columns.insert(0, ["序号" if language == "zh" else "No.", *map(str, range(1, count + 1))])
     title = rng.choice(_TITLES[language]).format(by_name[header][1] if is_wide else rng.choice(subject.nouns))

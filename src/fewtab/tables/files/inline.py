@@ -38,7 +38,9 @@ def _with_annotations(table: Table, value: dict[str, Any]) -> Table:
         raise FewtabError(f'a table\'s "units" must have one text for each of its {table.width} columns')
     if len(given["row_roles"]) not in (0, len(table.rows)) or not set(given["row_roles"]) <= set(_ROLES):
         raise FewtabError(f'a table\'s "row_roles" must have one of {", ".join(_ROLES)} for each row')
-    return replace(table, **given | {"units": given["units"] if any(given["units"]) else ()})
+    if not any(given["units"]):
+        given["units"] = ()
+    return replace(table, **given)
 
 
 def from_json(value: Any, budget: FileBudget | None = None) -> Table:

@@ -8,10 +8,10 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 from fewtab.tables.files.cells import cell_text, float_text
 
@@ -58,7 +58,8 @@ def _literal(token: str) -> str:
     return "" if token[0] in "[_*,.@" else token
 
 
-class _NumberSection(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _NumberSection:
     prefix: str
     suffix: str
     shift: int  # the power of ten by which the value is multiplied
