@@ -13,10 +13,10 @@ from fewtab.fewtud import fitting
 from fewtab.pipeline.tracking.registry import register_version
 
 # Without NO_CACHE, Prefect may pickle a model to hash it.
-pretrain_model = task(pretrain.pretrain, cache_policy=NO_CACHE)
-fit_heads = task(fitting.fit_heads, cache_policy=NO_CACHE)
-calibrate_heads = task(fitting.calibrate_heads, cache_policy=NO_CACHE)
-save_model = task(storage.save_model, cache_policy=NO_CACHE)
+pretrain_model = task(cache_policy=NO_CACHE)(pretrain.pretrain)
+fit_heads = task(cache_policy=NO_CACHE)(fitting.fit_heads)
+calibrate_heads = task(cache_policy=NO_CACHE)(fitting.calibrate_heads)
+save_model = task(cache_policy=NO_CACHE)(storage.save_model)
 
 
 @task

@@ -74,7 +74,7 @@ def load_model(folder: Path) -> InferenceModel:
 
 def _upgrade_version_1(manifest: dict[str, Any], weights: dict[str, torch.Tensor]) -> None:
     """Gives version 1's fields and tensors their present names, in place."""
-    heads = {task: {"labels": []} for task in ("qa", "selection", "schema", "verification")}
+    heads: dict[str, Any] = {task: {"labels": []} for task in ("qa", "selection", "schema", "verification")}
     manifest["heads"] = heads | {"classification": {"labels": manifest["labels"]}}
     manifest |= {"feature_version": 1, "no_answer_threshold": manifest["least_answerable"]}
     for name in list(weights):

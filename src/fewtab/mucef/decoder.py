@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 import torch
 from tokenizers import Tokenizer
@@ -28,7 +28,7 @@ class DecoderVocabulary(Vocabulary):
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__(tokenizer)
-        self.mcv, self.mss = map(tokenizer.token_to_id, ("[unused1]", "[unused2]"))
+        self.mcv, self.mss = cast(list[int], [tokenizer.token_to_id(f"[unused{n}]") for n in (1, 2)])
         if self.mcv is None or self.mss is None:
             raise FewtabError("this model needs a backbone whose vocabulary has [unused1] and [unused2]")
 

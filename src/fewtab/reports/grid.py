@@ -88,7 +88,7 @@ def errors_page(results: Sequence[Result]) -> str:
         if result.mistakes
     ]
     legend = "Each model's most confident errors on dev data, after the first draw at the largest N."
-    return html_page("Worst dev errors", [legend, *(sections or ["There are none."])])
+    return html_page("Worst dev errors", [legend, *sections] if sections else [legend, "There are none."])
 
 
 def _mistakes(mistakes: Sequence[dict[str, Any]]) -> Iterator[Block]:

@@ -119,5 +119,5 @@ def multi_hot(options: Iterable[str], example: Example) -> np.ndarray:
 def choose_labels(options: Sequence[str], logits: np.ndarray) -> Prediction:
     """Every option that is more likely than not, and at least one. The confidence is that of the exact set."""
     chosen = logits >= min(0, logits.max())
-    names = tuple(dict.fromkeys(options[index] for index in np.flatnonzero(chosen)))
+    names = tuple(dict.fromkeys(options[index] for index in np.flatnonzero(chosen).tolist()))
     return Prediction(names, float(sigmoid(np.where(chosen, logits, -logits)).prod()))

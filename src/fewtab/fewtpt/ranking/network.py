@@ -77,7 +77,9 @@ def collate(
     counts = torch.tensor([[1, len(one.ids), len(one.columns), len(one.links)] for one in inputs])
     real = torch.cat([torch.arange(max(1, int(count.max()))) < count[:, None] for count in counts.T], dim=1)
     return Batch(
-        *(torch.cat(parts, dim=2) for parts in (tokens, columns, links)),
+        torch.cat(tokens, dim=2),
+        torch.cat(columns, dim=2),
+        torch.cat(links, dim=2),
         torch.from_numpy(_padded([one.link_tokens for one in inputs], np.int64)),
         token_column,
         tensor([one.link_column for one in inputs]),

@@ -76,7 +76,8 @@ def generate_examples(
     """Training and dev examples. Dev has tables of its own, and wordings that training never sees."""
     tables, splits = varied_tables(corpus, settings.examples // 4), []
     for dev, count in ((False, settings.examples), (True, settings.examples // _DEV_SHARE)):
-        rng, examples = Random(f"programs {settings.seed} {dev}"), []
+        rng = Random(f"programs {settings.seed} {dev}")
+        examples: list[SketchExample] = []
         of_corpus = [table for i, table in enumerate(tables) if (i % 10 == 0) == dev]
         while len(examples) < count:
             topic = None

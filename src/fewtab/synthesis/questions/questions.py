@@ -25,9 +25,10 @@ def scope(draft: Draft, weights: tuple[float, ...]) -> dict[str, Filler]:
 def _without_name(draft: Draft, one: Field, where: dict[str, Filler], adverb: str = "") -> str:
     """A question that does not name the column, such as 多少钱 for 单价."""
     questions = [question for question in one.attribute.questions if "~" in question or not adverb]
-    subject = where["B" if draft.english else "F"]
-    if not questions or (not (subject := subject if isinstance(subject, str) else subject()) and draft.english):
+    if not questions:
         raise Unsuited
+    filler = where["B" if draft.english else "F"]
+    subject = filler if isinstance(filler, str) else filler()
     unit = one.column.unit if len(one.column.unit) == 1 else draft.rng.choice("个台件")
     before, _, after = (
         draft.choose(questions).replace("~", adverb and draft.say(adverb)).replace("#", unit).partition("{}")

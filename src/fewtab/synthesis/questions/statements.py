@@ -1,6 +1,7 @@
 """The kinds of generated statement. Whether one is true is left to its program, so its claimed values may be wrong."""
 
 from collections.abc import Callable
+from typing import Any
 
 from fewtab.programs.language import Comparison
 from fewtab.programs.sketch import Use
@@ -32,7 +33,8 @@ def _maybe_wrong(draft: Draft) -> None:
 
 def cell(draft: Draft) -> Worded:
     one = draft.pick(where=lambda one: not one.is_key and one.attribute.key != "insured")
-    where, sketch = placeholders(draft, identifying(draft)), {"operation": "holds"}
+    where = placeholders(draft, identifying(draft))
+    sketch: dict[str, Any] = {"operation": "holds"}
     by_key = any(other.is_key for other in draft.taken) and draft.topic.relation.period_column is None
     _maybe_wrong(draft)
     if one.kind == "number":

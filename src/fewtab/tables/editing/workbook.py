@@ -163,8 +163,8 @@ def _stored_number(text: str, code: str, epoch: datetime) -> float | None:
 
     if is_date_format(code):
         year, month, day = parse_date(text) or (0, 0, 0)
-        with suppress(TypeError, ValueError):  # a part is missing, or there is no such day
-            if year > 1904 and ":" not in text:
+        with suppress(ValueError):  # there is no such day
+            if year and month and day and year > 1904 and ":" not in text:
                 return (datetime(year, month, day) - epoch).days
         return None
     if "%" in code:
