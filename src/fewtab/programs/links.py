@@ -28,6 +28,14 @@ _NUMBER_WORDS = {
     for number, word in enumerate(words.split(), 1)
 }
 _NUMBER_WORD = re.compile(rf"\b(?:{'|'.join(_NUMBER_WORDS)})\b")
+# A Chinese name of three characters, where a word ends: a common surname, any character, and one common in given names.
+_LONGER_NAME = re.compile(
+    "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦"
+    "方白邹孟熊秦邱江尹薛段雷侯龙史陶黎贺顾毛郝龚邵万钱严武戴莫孔汤]."
+    "[伟强军民国华明平刚勇杰涛斌波辉鹏飞超峰亮龙林东海江山松荣成宇浩博文武志立新建忠义德福祥春秋红霞燕芳娜敏静丽艳娟英玲萍梅兰珍云雪婷慧"
+    "莉颖琳洁倩欣怡悦佳琪瑶萱涵轩然阳晨凯俊豪毅鑫磊洋健宁安康丹莹月玉凤琴芬蓉薇菲彤妍诚睿泽]"
+    r"(?=[的是在有和跟与比]|\W|$)"
+)
 _RANGE_MARK = re.compile(r"\s*(?:到|至|-|~|和|to|and)\s*")
 
 
@@ -83,7 +91,9 @@ def _value_links(question: str, terms: list[tuple[int, int]], index: int, column
             spans.append((end, span))
         if wholes := [(end, span) for end, span in spans if f"\n{span}\n" in joined]:
             end, span = wholes[-1]
-            if end > reached and (codes := _holders(column, span)[0]):
+            if end - start == 2 and _LONGER_NAME.match(question, start):  # 张伟强 is not 张伟
+                reached = end
+            elif end > reached and (codes := _holders(column, span)[0]):
                 links.append(Link(start, end, "whole", index, tuple(codes)))
                 reached = end
         if spans and spans[-1][0] > reached and len(span := spans[-1][1]) > (2 if _is_latin(spans[-1][1]) else 1):
