@@ -164,21 +164,22 @@ def uer(tiny_backbone):
 @pytest.mark.parametrize("prefix", ["", "pre_encoder.", "module.pre_encoder."])
 def test_sdcups_file_gives_the_bert_that_it_holds(prefix, uer, bert, plain, tmp_path):
     path = tmp_path / "sdcup_base_model.bin-50000"
-    torch.save({prefix + name: tensor for name, tensor in uer.items()}, path, _use_new_zipfile_serialization=False)
+    torch.save({prefix + name: tensor for name, tensor in uer.items()}, path)
     sdcup, batch = load_sdcup(path, plain.model), collate([bert.encoder(TEAS, "哪里")])
     torch.testing.assert_close(sdcup.model.backbone.state_dict(), bert.model.backbone.state_dict())
     torch.testing.assert_close(sdcup.model(batch).tokens, bert.model(batch).tokens, atol=0.01, rtol=0.01)
 
 
 def test_a_file_that_is_not_sdcups_is_refused_by_name(uer, plain, tmp_path):
-    def refusal(stored, cut=None):
-        torch.save(stored, tmp_path / "model.bin")
+    def refusal(stored, cut=None, **options):
+        torch.save(stored, tmp_path / "model.bin", **options)
         (tmp_path / "model.bin").write_bytes((tmp_path / "model.bin").read_bytes()[:cut])
         with pytest.raises(FewtabError, match=r"model\.bin") as refused:
             load_sdcup(tmp_path / "model.bin", plain.model)
         return str(refused.value)
 
     assert "nothing but tensors" in refusal(uer | {"table": TEAS})
+    assert "old format" in refusal(uer, _use_new_zipfile_serialization=False)
     assert "not a whole" in refusal(uer, 5000)
     assert "no encoder.transformer.1." in refusal({k: v for k, v in uer.items() if "transformer.1" not in k})
     assert "it has 9 words" in refusal(uer | {"embedding.word_embedding.weight": torch.zeros(9, 32)})

@@ -12,7 +12,6 @@ from fewtab import paths
 from fewtab.artifacts import remove
 from fewtab.corpus.record import Record
 from fewtab.corpus.store import write_corpus
-from fewtab.datasets.set_files import read_set
 from fewtab.errors import FewtabError
 from fewtab.fewtud.benchmark import Benchmark, write_benchmark
 from fewtab.fewtud.grid import read_results
@@ -37,7 +36,7 @@ class FirstCell:
 
 
 def test_the_gate_names_planted_tables_and_bad_labels(sample, records, tmp_path):
-    qa = read_set(sample["qa"].folder)
+    qa = sample["qa"]
     exact, other = qa.query[0].table, qa.query[1].table
     changed = replace(other, grid=(*other.grid[:-1], ("改", *other.grid[-1][1:])))
     write_corpus(
@@ -52,7 +51,7 @@ def test_the_gate_names_planted_tables_and_bad_labels(sample, records, tmp_path)
 
 
 def test_the_gate_checks_class_ratios(sample, artifacts, tmp_path):
-    statements = read_set(sample["verification"].folder)
+    statements = sample["verification"]
     write_benchmark(tmp_path / "b", [replace(statements, query=[e for e in statements.query if not e.label])])
     with pytest.raises(FewtabError, match=r"(?s)too rare.*verification/query/True"):
         validate_benchmark(Benchmark(tmp_path / "b"), artifacts / "tpc", tmp_path / "report")

@@ -48,6 +48,12 @@ def read_uer(path: Path, layers: int) -> dict[str, torch.Tensor]:
     """The first layers' weights, by transformers' names. The file is a pickle, so nothing but tensors is loaded."""
     if not path.is_file():
         raise FewtabError(f"{path}: no such file")
+    with path.open("rb") as file:
+        if file.read(1) == b"\x80":  # a bare pickle, where PyTorch 1.6 and later write a ZIP archive
+            raise FewtabError(
+                f"{path}: it is in PyTorch's old format, which cannot be read without running code. If you trust it,"
+                " convert it: torch.save(torch.load(OLD, map_location='cpu', weights_only=False), NEW)"
+            )
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, UnpicklingError, RuntimeError, EOFError, LookupError, ValueError) as error:
