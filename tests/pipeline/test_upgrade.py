@@ -2,6 +2,7 @@ import io
 import subprocess
 import sys
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,7 @@ def test_upgrading_replaces_unedited_files_and_keeps_everything_else(fewtab, fir
 
     after, template = contents(), installed_template().files
     assert all(after[name] == before[name] for name in (*edited, *users))
-    assert load_params() == params
+    assert load_params() == replace(params, programs=replace(params.programs, steps=0))  # as a new demo has it
     assert all(name in output for name in (*edited, "tasks/gates.py"))
     unmerged = {"flows/fit.py.new", "tasks/gates.py.new"}
     assert set(after) == {*template, *edited, *users, *unmerged, "params.yaml", RECORD}
