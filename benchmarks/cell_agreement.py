@@ -1,6 +1,6 @@
 """Body cells against WikiTableQuestions' own CSV files, beside pandas.read_html, and the kinds of difference.
 
-    python benchmarks/cell_agreement.py ../shared/data
+    python benchmarks/cell_agreement.py DATA
 
 Cells are compared by position. A reader's header rows are put back on top and its rows are shifted to fit best, so none
 loses by where it ends the header.

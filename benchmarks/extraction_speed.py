@@ -1,6 +1,6 @@
 """Pages a second on one core, against pandas.read_html; and how many infoboxes are read.
 
-    python benchmarks/extraction_speed.py ../shared/data
+    python benchmarks/extraction_speed.py DATA
 
 Every reader starts from a page's bytes. They take turns on each batch of pages, and the better of two passes counts.
 """

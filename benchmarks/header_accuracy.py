@@ -1,7 +1,7 @@
 """Header orientation with the shipped weights: on held-out well-formed tables, IM-TQA and T2Dv2.
 
-    python benchmarks/header_accuracy.py ../shared/data
-    python benchmarks/header_accuracy.py ../shared/data --train src/fewtab/tables/headers/weights.json
+    python benchmarks/header_accuracy.py DATA
+    python benchmarks/header_accuracy.py DATA --train src/fewtab/tables/headers/weights.json
 
 The second command trains the shipped weights first: on the other schemas of the same pages, and on IM-TQA's training
 tables less the near-duplicates of its dev and test tables.
