@@ -47,7 +47,7 @@ class LexicalLearner:
         """Logistic regression on how a statement overlaps its table. Untrained, it needs over half of its grams."""
         truths, model = [bool(example.label) for example in support], None
         if len(set(truths)) == 2:
-            model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, class_weight="balanced"))
+            model = make_pipeline(StandardScaler(), LogisticRegression(alpha=10, class_weight="balanced"))
             model.fit(list(map(self._overlaps, support)), truths)
 
         def predict(examples: Sequence[Example]) -> list[Prediction]:
@@ -64,7 +64,7 @@ class LexicalLearner:
         cells, headers = (TfidfVectorizer(analyzer=analyzer, sublinear_tf=True) for analyzer in analyzers)
         if len(classes) > 1:
             truth = np.array([[label in name_set(example.label) for label in classes] for example in support])
-            regression = LogisticRegression(C=30, class_weight="balanced", max_iter=500)
+            regression = LogisticRegression(alpha=1 / 30, class_weight="balanced", max_iter=500)
             single = (truth.sum(1) == 1).all()
             model = make_pipeline(make_union(cells, headers), regression if single else OneVsRestClassifier(regression))
             model.fit([example.table for example in support], truth.argmax(1) if single else truth)
