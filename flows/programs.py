@@ -15,7 +15,7 @@ def programs(params: Params) -> None:
     settings = params.programs
     if not settings.steps:
         paths.PROGRAMS.mkdir(parents=True, exist_ok=True)
-        write_json(paths.PROGRAMS_REPORT / "metrics.json", {})
+        write_json(paths.PROGRAMS_REPORT / "metrics.json", {"steps": 0})
         print("programs.steps is 0, so this FewTPT will find cells and compute nothing")
         return
     checkpoints = checkpoint_folder(train_ranker.fn, [paths.TPC, settings.encoder], settings)
